@@ -1,0 +1,154 @@
+"""The concept graph: objects as nodes, relations and affordances as typed, directed edges."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from aigenc_wrappers.concepts.option import Option
+from aigenc_wrappers.errors import AigencError
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class ConceptGraph:
+    """One situation. Treat it as immutable: `replace` makes a changed copy that shares the other arrays.
+
+    Args:
+        features: (nodes, width). What each thing is. Matching and memory compare these.
+        edges: (edges, 3) integers: source node, target node, index into `kinds`.
+        kinds: The names of the edge kinds.
+        details: (nodes, width). What the policy sees but matching ignores, such as positions.
+        edge_features: (edges, width). The policy sees them; matching compares only an edge's kind.
+        ids: A name for each node, which stays with the thing throughout an episode. By default, its index.
+
+    Completion marks what it adds in `recalled` and `recalled_edges`; `options` holds what can be done next.
+    """
+
+    def __init__(
+        self,
+        features: ArrayLike,
+        edges: ArrayLike = (),
+        kinds: Sequence[str] = (),
+        *,
+        details: ArrayLike | None = None,
+        edge_features: ArrayLike | None = None,
+        ids: Sequence[Hashable] | None = None,
+    ) -> None:
+        self.features = _table("features", features)
+        self.kinds = tuple(kinds)
+        self.edges = _edge_list(edges, len(self), len(self.kinds))
+        self.details = _table("details", details, len(self))
+        self.edge_features = _table("edge_features", edge_features, len(self.edges))
+        self.ids: tuple[Hashable, ...] = tuple(range(len(self)) if ids is None else ids)
+        if len(self.ids) != len(self) or len(set(self.ids)) != len(self):
+            raise AigencError(f"The graph has {len(self)} nodes but its ids are {self.ids}. Give each node its own id.")
+        self.recalled: NDArray[np.bool_] = np.zeros(len(self), dtype=bool)
+        self.recalled_edges: NDArray[np.bool_] = np.zeros(len(self.edges), dtype=bool)
+        self.options: tuple[Option, ...] = ()
+
+    def replace(self, **changes: Any) -> ConceptGraph:
+        """A copy with some attributes changed. They are not checked again, because this runs on every step."""
+        graph = object.__new__(ConceptGraph)
+        graph.__dict__ = self.__dict__ | changes
+        return graph
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ConceptGraph) and all(
+            np.array_equal(mine, vars(other)[name]) if isinstance(mine, np.ndarray) else mine == vars(other)[name]
+            for name, mine in vars(self).items()
+        )
+
+    def __repr__(self) -> str:
+        return f"ConceptGraph({len(self)} nodes, {len(self.edges)} edges, {len(self.options)} options)"
+
+    def to_networkx(self) -> nx.DiGraph:
+        """The graph under its node ids. If two edges join the same nodes, the DiGraph is a MultiDiGraph."""
+        import networkx as nx
+
+        parallel = len(np.unique(self.edges[:, :2], axis=0)) < len(self.edges)
+        graph = nx.MultiDiGraph() if parallel else nx.DiGraph()
+        for node, name in enumerate(self.ids):
+            details = {"details": self.details[node].copy()} if self.details.shape[1] else {}
+            graph.add_node(name, features=self.features[node].copy(), recalled=bool(self.recalled[node]), **details)
+        for edge, (source, target, kind) in enumerate(self.edges.tolist()):
+            features = {"features": self.edge_features[edge].copy()} if self.edge_features.shape[1] else {}
+            recalled = bool(self.recalled_edges[edge])
+            graph.add_edge(self.ids[source], self.ids[target], kind=self.kinds[kind], recalled=recalled, **features)
+        return graph
+
+    @classmethod
+    def from_networkx(cls, graph: nx.Graph) -> ConceptGraph:
+        """Read nodes that carry `features` and edges that carry `kind` and, optionally, `features`.
+
+        Nodes keep their order. An undirected edge becomes two directed ones.
+        """
+        nodes = dict(graph.nodes(data=True))
+        edges = list(graph.to_directed(as_view=True).edges(data=True))
+        for name, data in nodes.items():
+            if "features" not in data:
+                raise AigencError(f"Node {name!r} has no 'features'. Add it as add_node(name, features=[...]).")
+        for source, target, data in edges:
+            if not isinstance(data.get("kind"), str):
+                raise AigencError(f"Edge {source!r} -> {target!r} has no 'kind'. Add it as add_edge(a, b, kind='on').")
+        index = {name: node for node, name in enumerate(nodes)}
+        kinds = sorted({data["kind"] for *_, data in edges})
+        return cls(
+            [np.atleast_1d(data["features"]) for data in nodes.values()],
+            [(index[source], index[target], kinds.index(data["kind"])) for source, target, data in edges],
+            kinds,
+            details=_optional_rows([data.get("details") for data in nodes.values()]),
+            edge_features=_optional_rows([data.get("features") for *_, data in edges]),
+            ids=list(nodes),
+        ).replace(
+            recalled=np.array([data.get("recalled", False) for data in nodes.values()], dtype=bool),
+            recalled_edges=np.array([data.get("recalled", False) for *_, data in edges], dtype=bool),
+        )
+
+
+def _optional_rows(rows: list[Any]) -> list[NDArray[Any]] | None:
+    """Zeros stand in for the rows that are missing."""
+    given = [row for row in rows if row is not None]
+    return [np.zeros(np.size(given[0])) if row is None else np.atleast_1d(row) for row in rows] if given else None
+
+
+def _table(name: str, values: ArrayLike | None, rows: int | None = None) -> NDArray[np.float32]:
+    if values is None:
+        return np.zeros((rows or 0, 0), dtype=np.float32)
+    try:
+        with np.errstate(over="ignore"):
+            table = np.array(values, dtype=np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise AigencError(f"The graph's {name} must be vectors of numbers, all of one length: {error}") from None
+    if table.shape == (0,):
+        table = table.reshape(0, 0)
+    if table.ndim != 2 or rows not in (None, len(table)):
+        expected = f"({'nodes' if rows is None else rows}, width)"
+        raise AigencError(f"The graph's {name} have shape {table.shape}. Give them the shape {expected}.")
+    if not np.isfinite(table).all():
+        row = np.argwhere(~np.isfinite(table))[0, 0]
+        raise AigencError(
+            f"Row {row} of the graph's {name} holds NaN or an infinite value: {table[row]}. "
+            "Replace or clip such values first, for example with np.nan_to_num."
+        )
+    return table
+
+
+def _edge_list(edges: ArrayLike, n_nodes: int, n_kinds: int) -> NDArray[np.int32]:
+    table = np.asarray(edges)
+    if table.size == 0:
+        return np.zeros((0, 3), dtype=np.int32)
+    well_formed = table.ndim == 2 and table.shape[1] == 3 and table.dtype.kind in "iu"
+    if not well_formed or table.min() < 0 or (table >= (n_nodes, n_nodes, n_kinds)).any():
+        raise AigencError(
+            "Each edge must be three integers (source, target, kind), "
+            f"with nodes below {n_nodes} and kinds below {n_kinds}."
+        )
+    return np.array(table, dtype=np.int32, order="C")
