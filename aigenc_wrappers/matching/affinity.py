@@ -2,6 +2,9 @@
 
     affinity(x, y) = max(0, 1 - sqrt(sum((x - y)^4) / (size(x) + size(y))) / UNMATCHED_COST),  size(x) = sum(x^4)
 
+No size counts as less than the smaller of the two graphs' median sizes, or mild noise would estrange a node near the
+origin from its own copy.
+
 Fourth powers let one large difference (another type) outweigh several smaller agreements (state, flags); with
 squares, the two cases overlap. The fourth power of any float32 fits a float64, so nothing overflows or vanishes.
 """
@@ -14,7 +17,6 @@ from aigenc_wrappers.matching.jit import Array, jit
 from aigenc_wrappers.matching.limits import check_comparable
 
 UNMATCHED_COST = 0.7
-SMALLEST_SIZE = 0.5  # As a share of the graph's median. Without it, mild noise would estrange nodes near the origin.
 
 
 def node_affinity(a: ConceptGraph, b: ConceptGraph) -> NDArray[np.float64]:
@@ -28,13 +30,14 @@ def affinity_table(features_a: Array, features_b: Array) -> Array:
     table = np.empty((len(features_a), len(features_b)))
     if table.size:
         sizes_a, sizes_b, columns_b = node_sizes(features_a), node_sizes(features_b), as_columns(features_b)
+        floor = min(lower_median(sizes_a), lower_median(sizes_b))
         for node in range(len(features_a)):
-            fill_affinities(table[node], features_a[node], sizes_a[node], columns_b, sizes_b)
+            fill_affinities(table[node], features_a[node], sizes_a[node], columns_b, sizes_b, floor)
     return table
 
 
 @jit
-def fill_affinities(out: Array, features: Array, size: float, columns: Array, sizes: Array) -> None:
+def fill_affinities(out: Array, features: Array, size: float, columns: Array, sizes: Array, floor: float) -> None:
     """One node's affinity to each node of a graph, which is given as `as_columns` and `node_sizes`."""
     for node in range(len(out)):
         out[node] = 0.0
@@ -45,7 +48,8 @@ def fill_affinities(out: Array, features: Array, size: float, columns: Array, si
             out[node] += square * square
     for node in range(len(out)):
         # The tiny term makes 0 / 0 a cost of 0, and is lost beside any size above 0.
-        affinity = 1.0 - np.sqrt(out[node] / (size + sizes[node] + 1e-300)) * (1.0 / UNMATCHED_COST)
+        scale = max(size, floor) + max(sizes[node], floor) + 1e-300
+        affinity = 1.0 - np.sqrt(out[node] / scale) * (1.0 / UNMATCHED_COST)
         out[node] = affinity if affinity > 0.0 else 0.0
 
 
@@ -66,14 +70,11 @@ def node_sizes(features: Array) -> Array:
         for feature in range(features.shape[1]):
             square = np.float64(features[node, feature]) ** 2
             sizes[node] += square * square
-    floor = SMALLEST_SIZE * _lower_median(sizes)
-    for node in range(len(sizes)):
-        sizes[node] = max(sizes[node], floor)
     return sizes
 
 
 @jit
-def _lower_median(values: Array) -> float:
+def lower_median(values: Array) -> float:
     """By counting, which at these lengths beats a sort both to compile and to run."""
     median = 0.0
     for candidate in range(len(values)):

@@ -24,7 +24,18 @@ def assign(scores: Array, n: int, m: int, partners: Array, reals: Array, indices
         price[column], owner[column] = 0.0, UNMATCHED
 
     for start in range(n):
+        # Most rows want nothing, or a free column, and need no path.
+        favourite, profit = UNMATCHED, 0.0
+        for column in range(m):
+            if scores[start, column] - price[column] > profit:
+                favourite, profit = column, scores[start, column] - price[column]
         partners[start] = UNMATCHED
+        if favourite == UNMATCHED:
+            continue
+        if owner[favourite] == UNMATCHED:
+            partners[start], owner[favourite] = favourite, start
+            continue
+
         for column in range(m):
             distance[column], settled[column] = np.inf, np.inf
         # A path ends at a free column, or at a row that gives its column up: at first, the new row itself.

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph
-from aigenc_wrappers.matching.affinity import as_columns, fill_affinities, node_sizes
+from aigenc_wrappers.matching.affinity import as_columns, fill_affinities, lower_median, node_sizes
 from aigenc_wrappers.matching.assignment import assign
 from aigenc_wrappers.matching.jit import Array, jit
 from aigenc_wrappers.matching.limits import check_size
@@ -22,7 +24,7 @@ class GraphStack:
         self._concept_numbers: dict[bytes, int] = {}
         self._most_nodes = 0
         # Situations repeat a few kinds of node, so each distinct one (a concept) is stored and compared once.
-        self._concepts = _Growing(np.float64)  # Each concept's size, then its features.
+        self._concepts = _Growing(np.float64)  # Each concept's size, its graph's median size, and its features.
         self._concept_starts = _Growing(np.int64)
         self._graphs = _Growing(np.int64, 4)  # First node, nodes, edges, feature width.
         self._nodes = _Growing(np.int64, 3)  # Concept, and the start and stop of its rows in `_ends`.
@@ -36,7 +38,9 @@ class GraphStack:
         self._most_nodes = max(self._most_nodes, len(graph))
         self._graphs.extend([(self._nodes.length, len(graph), wiring.n_edges, graph.features.shape[1])])
         if len(graph):
-            concepts = [self._concept(row) for row in np.column_stack((node_sizes(graph.features), graph.features))]
+            sizes = node_sizes(graph.features)
+            rows = np.column_stack((sizes, np.full(len(graph), lower_median(sizes)), graph.features))
+            concepts = [self._concept(row) for row in rows]
             nodes, labels = np.nonzero(wiring.ends.T)
             starts = self._ends.length + np.searchsorted(nodes, np.arange(len(graph) + 1))
             self._nodes.extend(np.column_stack((concepts, starts[:-1], starts[1:])))
@@ -84,6 +88,7 @@ def _ceilings(
 ) -> Array:
     m, width = query_features.shape
     columns, sizes = as_columns(query_features), node_sizes(query_features)
+    median = lower_median(sizes)
     affinities, known = np.empty((len(concept_starts), m)), np.zeros(len(concept_starts), np.bool_)
     promise, partners = np.empty((most_nodes, m)), np.empty(most_nodes, np.int64)
     reals, indices = np.empty((3, m)), np.empty((2, m), np.int64)
@@ -99,7 +104,8 @@ def _ceilings(
             concept = nodes[first + i, 0]
             if not known[concept]:
                 at, known[concept] = concept_starts[concept], True
-                fill_affinities(affinities[concept], concepts[at + 1 :], concepts[at], columns, sizes)
+                size, floor, features = concepts[at], min(concepts[at + 1], median), concepts[at + 2 :]
+                fill_affinities(affinities[concept], features, size, columns, sizes, floor)
             for j in range(m):
                 promise[i, j] = 0.0
                 if affinities[concept, j] > 0.0:
@@ -124,7 +130,7 @@ class _Growing:
     def rows(self) -> Array:
         return self._room[: self.length]
 
-    def extend(self, rows: Array | list[int] | list[tuple[int, ...]]) -> None:
+    def extend(self, rows: Array | Sequence[int | tuple[int, ...]]) -> None:
         stop = self.length + len(rows)
         if stop > len(self._room):
             self._room = np.resize(self._room, (2 * stop, *self._room.shape[1:]))

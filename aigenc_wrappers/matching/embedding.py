@@ -1,4 +1,4 @@
-"""Backtracking search for a copy of the smaller graph inside the larger, which local search misses among look-alikes."""
+"""Backtracking for a copy of the smaller graph inside the larger, which local search misses among look-alikes."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from aigenc_wrappers.matching.jit import Array, count_bits, jit
 from aigenc_wrappers.matching.problem import TOLERANCE, UNMATCHED, Problem, add_support
 
 STEPS_PER_NODE = 40
+ISOMORPHISM_EFFORT = 20_000_000  # Further pairs to look at if the graphs may be equal. Only regular graphs get so far.
 
 
 @jit
@@ -25,7 +26,8 @@ def find_embedding(problem: Problem, partners: Array) -> bool:
     partners[:] = UNMATCHED
 
     depth, advancing = 0, True
-    for _ in range(STEPS_PER_NODE * n):
+    may_be_equal = n == m and problem.a.n_edges == problem.b.n_edges
+    for _ in range(STEPS_PER_NODE * n + may_be_equal * ISOMORPHISM_EFFORT // (n * m)):
         if advancing:
             placed[depth] = _most_constrained(partners, suits, free, support, needed)
         node = placed[depth]
@@ -69,7 +71,7 @@ def _mark_suitable(problem: Problem, suits: Array) -> bool:
 
 @jit
 def _most_constrained(partners: Array, suits: Array, free: Array, support: Array, needed: Array) -> int:
-    """The node with the fewest places left. Those with a placed neighbour go first, so that a wrong step fails early."""
+    """The node with the fewest places left. Those with a placed neighbour go first, so that wrong steps fail early."""
     chosen, fewest = UNMATCHED, 2 * len(free) + 1
     for i in range(len(partners)):
         if partners[i] == UNMATCHED:

@@ -1,14 +1,26 @@
-"""Three ways to a good matching: Frank-Wolfe steps, growth from one pair, and exchanges of partners."""
+"""Two ways to a good matching: Frank-Wolfe steps, and exchanges of partners."""
 
 import numpy as np
 
 from aigenc_wrappers.matching.assignment import best_assignment
 from aigenc_wrappers.matching.jit import Array, count_bits, jit
-from aigenc_wrappers.matching.problem import TOLERANCE, UNMATCHED, Problem, add_support, support_of, total
+from aigenc_wrappers.matching.problem import (
+    TOLERANCE,
+    UNMATCHED,
+    Problem,
+    add_support,
+    similarity_of,
+    support_of,
+    total,
+)
+from aigenc_wrappers.matching.wiring import ROLES
+
+MAX_STEPS = 10  # Later steps only zigzag, and exchanges finish the job sooner.
+LEAST_SLOPE = 1e-4
 
 
 @jit
-def frank_wolfe(problem: Problem, steps: int) -> Array:
+def frank_wolfe(problem: Problem) -> Array:
     """Climb from the flat coupling with exact line search, and return the last matching that it headed for.
 
     The coupling itself is never stored: its node term, its edge term and its gradient all follow from the step size.
@@ -17,12 +29,12 @@ def frank_wolfe(problem: Problem, steps: int) -> Array:
     n, m = gain.shape
     gradient, node_term, edge_term = _flat_start(problem)
     target = best_assignment(gradient)
-    for _ in range(steps):
+    for _ in range(MAX_STEPS):
         support = support_of(problem, target)
         target_nodes, target_edges = total(gain, target), 0.5 * edge_gain * total(support, target)
         cross = total(gradient, target) - target_nodes
         slope = target_nodes - node_term + cross - 2.0 * edge_term
-        if slope < 1e-4:
+        if slope < LEAST_SLOPE:
             break
         curvature = edge_term + target_edges - cross
         step = 1.0 if 2.0 * curvature + slope >= 0.0 else -0.5 * slope / curvature
@@ -53,20 +65,24 @@ def flat_coupling(gain: Array) -> Array:
 
 @jit
 def _flat_start(problem: Problem) -> tuple[Array, float, float]:
-    gain, links_a, links_b = problem.gain, problem.a.links, problem.b.links
+    """The gradient, node term and edge term at the flat coupling T. Each kind adds A T B' + A' T B to the first."""
+    gain, arrows_a, arrows_b = problem.gain, problem.a.arrows, problem.b.arrows
     n, m = gain.shape
     coupling, gradient = flat_coupling(gain), gain.copy()
-    reach = np.empty((m, n))
-    for word in range(len(links_a)):
-        for k in range(n):
-            for l in range(m):
-                weight = problem.edge_gain * coupling[k, l]
-                if weight:
-                    for i in range(n):
-                        link = links_a[word, k, i]
-                        if link:
-                            for j in range(m):
-                                gradient[i, j] += weight * count_bits(link & links_b[word, l, j])
+    for kind in range(len(problem.a.ends) // ROLES):
+        ahead, behind = np.zeros((n, m)), np.zeros((n, m))
+        for arrow in range(len(arrows_a)):
+            if arrows_a[arrow, 2] == kind:
+                source, target = arrows_a[arrow, 0], arrows_a[arrow, 1]
+                for j in range(m):
+                    ahead[source, j] += coupling[target, j]
+                    behind[target, j] += coupling[source, j]
+        for arrow in range(len(arrows_b)):
+            if arrows_b[arrow, 2] == kind:
+                source, target = arrows_b[arrow, 0], arrows_b[arrow, 1]
+                for i in range(n):
+                    gradient[i, source] += problem.edge_gain * ahead[i, target]
+                    gradient[i, target] += problem.edge_gain * behind[i, source]
     node_term = edge_term = 0.0
     for i in range(n):
         for j in range(m):
@@ -76,8 +92,11 @@ def _flat_start(problem: Problem) -> tuple[Array, float, float]:
 
 
 @jit
-def exchange(problem: Problem, partners: Array, support: Array) -> None:
-    """Move nodes to better partners, handing the old partner to whoever is displaced, until no move gains."""
+def exchange(problem: Problem, partners: Array, support: Array) -> float:
+    """Move nodes to better partners, handing the old partner to whoever is displaced, until no move gains.
+
+    Changes `partners` and `support` in place, and returns their similarity.
+    """
     gain, edge_gain, links_a, links_b = problem.gain, problem.edge_gain, problem.a.links, problem.b.links
     n, m = gain.shape
     owners = np.full(m, UNMATCHED)
@@ -120,3 +139,4 @@ def exchange(problem: Problem, partners: Array, support: Array) -> None:
             add_support(support, links_a, links_b, i, new, 1)
             partners[i], owners[new] = new, i
         i = i + 1 if i + 1 < n else 0
+    return similarity_of(problem, partners, support)

@@ -18,11 +18,13 @@ class Wiring(NamedTuple):
 
     Attributes:
         links: (words, nodes, nodes). For each kind, one bit of [i, k] says i -> k and one says k -> i. No self-loops.
+        arrows: (edges, 3). The edges of `links` as a list: source, target, kind.
         ends: (ROLES * kinds, nodes). How many edge ends of each kind and role are at a node. A self-loop has two.
         n_edges: Self-loops included.
     """
 
     links: Array
+    arrows: Array
     ends: Array
     n_edges: int
 
@@ -39,7 +41,8 @@ def number_kinds(kinds_a: tuple[str, ...], kinds_b: tuple[str, ...]) -> tuple[Ar
 def wire(n_nodes: int, edges: Array, kind_numbers: Array, n_kinds: int) -> Wiring:
     links = np.zeros((-(-n_kinds // KINDS_PER_WORD), n_nodes, n_nodes), np.int64)
     ends = np.zeros((ROLES * n_kinds, n_nodes), np.int32)
-    n_edges = 0
+    arrows = np.empty((len(edges), 3), np.int32)
+    n_arrows = n_loops = 0
     for edge in range(len(edges)):
         source, target, own_kind = edges[edge, 0], edges[edge, 1], edges[edge, 2]
         # `ConceptGraph.replace` checks nothing, and compiled code would write outside its arrays.
@@ -48,12 +51,13 @@ def wire(n_nodes: int, edges: Array, kind_numbers: Array, n_kinds: int) -> Wirin
         kind = kind_numbers[own_kind]
         word, bit = kind // KINDS_PER_WORD, 1 << 2 * (kind % KINDS_PER_WORD)
         if source == target:
-            n_edges += ends[ROLES * kind + LOOP, source] == 0
+            n_loops += ends[ROLES * kind + LOOP, source] == 0
             ends[ROLES * kind + LOOP, source] = 2
         elif not links[word, source, target] & bit:
-            n_edges += 1
+            arrows[n_arrows, 0], arrows[n_arrows, 1], arrows[n_arrows, 2] = source, target, kind
+            n_arrows += 1
             links[word, source, target] |= bit
             links[word, target, source] |= bit << 1
             ends[ROLES * kind + OUTGOING, source] += 1
             ends[ROLES * kind + INCOMING, target] += 1
-    return Wiring(links, ends, n_edges)
+    return Wiring(links, arrows[:n_arrows], ends, n_arrows + n_loops)
