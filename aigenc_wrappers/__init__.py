@@ -1,1 +1,78 @@
 """Objects, affordances and a memory of situations for any Stable-Baselines3 agent."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from aigenc_wrappers.concepts import ConceptGraph, GraphSpace, Option, Recollection
+    from aigenc_wrappers.errors import AigencError
+    from aigenc_wrappers.hookspecs import hookimpl
+    from aigenc_wrappers.matchers import match
+    from aigenc_wrappers.matching import Match, Matcher
+    from aigenc_wrappers.memory import Completer, Memory
+    from aigenc_wrappers.options import OptionProvider
+    from aigenc_wrappers.perception import Perceiver
+    from aigenc_wrappers.sb3.extractor import GraphExtractor
+    from aigenc_wrappers.wrappers import (
+        BlendConcepts,
+        CompleteFromMemory,
+        OfferOptions,
+        PackGraph,
+        PerceiveConcepts,
+        wrap,
+    )
+    from aigenc_wrappers.wrappers.vector import make_vector_env
+
+__all__ = [
+    "AigencError",
+    "BlendConcepts",
+    "CompleteFromMemory",
+    "Completer",
+    "ConceptGraph",
+    "GraphExtractor",
+    "GraphSpace",
+    "Match",
+    "Matcher",
+    "Memory",
+    "OfferOptions",
+    "Option",
+    "OptionProvider",
+    "PackGraph",
+    "PerceiveConcepts",
+    "Perceiver",
+    "Recollection",
+    "hookimpl",
+    "make_vector_env",
+    "match",
+    "wrap",
+]
+
+# Names load on first use, lightest module first, so that the command line starts without torch or numba.
+_MODULES = (
+    "errors",
+    "hookspecs",
+    "concepts",
+    "matching",
+    "perception",
+    "memory",
+    "options",
+    "matchers",
+    "wrappers",
+    "wrappers.vector",
+    "sb3.extractor",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "sb3":
+        return importlib.import_module(f"{__name__}.sb3")
+    if name in __all__:
+        for module in _MODULES:
+            if name in (names := vars(importlib.import_module(f"{__name__}.{module}"))):
+                globals()[name] = names[name]
+                return names[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,24 @@
-"""The concept space: feature vectors, graphs of objects, and situations."""
+"""The concept space, in three levels: feature vectors, graphs of objects, and situations."""
 
 from aigenc_wrappers.concepts.graph import ConceptGraph
-from aigenc_wrappers.concepts.option import Option, Recollection
+from aigenc_wrappers.concepts.option import MAX_OPTION_STEPS, NO_ACTION, NO_TARGET, PRIMITIVE, Option, Recollection
+from aigenc_wrappers.concepts.situation import Situation, abstract
+from aigenc_wrappers.concepts.spaces import GraphSpace, OptionSpace
+from aigenc_wrappers.concepts.tally import Experience, Overlay, Tally
 
-__all__ = ["ConceptGraph", "Option", "Recollection"]
+__all__ = [
+    "MAX_OPTION_STEPS",
+    "NO_ACTION",
+    "NO_TARGET",
+    "PRIMITIVE",
+    "ConceptGraph",
+    "Experience",
+    "GraphSpace",
+    "Option",
+    "OptionSpace",
+    "Overlay",
+    "Recollection",
+    "Situation",
+    "Tally",
+    "abstract",
+]

@@ -26,7 +26,11 @@ class ConceptGraph:
         edge_features: (edges, width). The policy sees them; matching compares only an edge's kind.
         ids: A name for each node, which stays with the thing throughout an episode. By default, its index.
 
-    Completion marks what it adds in `recalled` and `recalled_edges`; `options` holds what can be done next.
+    Attributes:
+        recalled, recalled_edges: Which nodes and edges came from memory.
+        options: What can be done next.
+        rewards: The reward at each primitive step since the last decision.
+        relied_on: The ids of the things that those steps used, or None if the perceiver cannot tell.
     """
 
     def __init__(
@@ -50,12 +54,28 @@ class ConceptGraph:
         self.recalled: NDArray[np.bool_] = np.zeros(len(self), dtype=bool)
         self.recalled_edges: NDArray[np.bool_] = np.zeros(len(self.edges), dtype=bool)
         self.options: tuple[Option, ...] = ()
+        self.rewards: tuple[float, ...] = ()
+        self.relied_on: tuple[Hashable, ...] | None = None
 
     def replace(self, **changes: Any) -> ConceptGraph:
         """A copy with some attributes changed. They are not checked again, because this runs on every step."""
         graph = object.__new__(ConceptGraph)
         graph.__dict__ = self.__dict__ | changes
         return graph
+
+    def with_recalled(self, features: ArrayLike, edges: Sequence[tuple[int, int, int]]) -> ConceptGraph:
+        """A copy with nodes and edges from memory after its own. Their details and edge features are zero."""
+        features = np.asarray(features, dtype=np.float32)
+        n_nodes, n_edges = len(self) + len(features), len(self.edges) + len(edges)
+        return self.replace(
+            features=_padded(self.features, n_nodes, features),
+            details=_padded(self.details, n_nodes, 0),
+            ids=(*self.ids, *(("recalled", node) for node in range(len(self), n_nodes))),
+            recalled=_padded(self.recalled, n_nodes, True),
+            edges=_padded(self.edges, n_edges, edges),
+            edge_features=_padded(self.edge_features, n_edges, 0),
+            recalled_edges=_padded(self.recalled_edges, n_edges, True),
+        )
 
     def __len__(self) -> int:
         return len(self.features)
@@ -111,6 +131,14 @@ class ConceptGraph:
             recalled=np.array([data.get("recalled", False) for data in nodes.values()], dtype=bool),
             recalled_edges=np.array([data.get("recalled", False) for *_, data in edges], dtype=bool),
         )
+
+
+def _padded(table: NDArray[Any], rows: int, filling: Any) -> NDArray[Any]:
+    if rows == len(table):
+        return table
+    longer = np.empty((rows, *table.shape[1:]), dtype=table.dtype)
+    longer[: len(table)], longer[len(table) :] = table, filling
+    return longer
 
 
 def _optional_rows(rows: list[Any]) -> list[NDArray[Any]] | None:

@@ -1,0 +1,29 @@
+"""The built-in parts, registered as any plugin's are. Earlier entries are preferred."""
+
+from collections.abc import Callable
+
+from aigenc_wrappers.hookspecs import hookimpl
+from aigenc_wrappers.matching import CompiledMatcher, Matcher, PotMatcher
+from aigenc_wrappers.memory import Completer, ReturnsCompleter, UnionCompleter
+from aigenc_wrappers.options import GridOptions, OptionProvider
+from aigenc_wrappers.perception import GoalPerceiver, GridPerceiver, Perceiver
+
+
+@hookimpl
+def aigenc_perceivers() -> dict[str, Callable[[], Perceiver]]:
+    return {"grid": GridPerceiver, "goal": GoalPerceiver}
+
+
+@hookimpl
+def aigenc_matchers() -> dict[str, Callable[[], Matcher]]:
+    return {"compiled": CompiledMatcher, "pot": PotMatcher}
+
+
+@hookimpl
+def aigenc_completers() -> dict[str, Callable[[], Completer]]:
+    return {"union": UnionCompleter, "returns": ReturnsCompleter}
+
+
+@hookimpl
+def aigenc_providers() -> dict[str, Callable[[], OptionProvider]]:
+    return {"grid": GridOptions}

@@ -1,0 +1,85 @@
+"""Counts of what followed what: the form in which motion and affordances are learned, merged and stored."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+Key = tuple[int, ...]
+Outcomes = dict[Key, tuple[float, float]]
+"""For each outcome, its weight and the sum of the rewards that came with it."""
+
+
+class Tally:
+    """A memory section that maps a cause to its outcomes. A delta is a Tally too, and merging adds the two."""
+
+    kind, version = "tally", 1
+
+    def __init__(self) -> None:
+        self.counts: dict[Key, Outcomes] = {}
+        self.revision = 0
+
+    def add(self, cause: Key, outcome: Key, weight: float = 1.0, reward: float = 0.0) -> None:
+        _accumulate(self.counts.setdefault(cause, {}), outcome, weight, reward)
+
+    def merge(self, delta: Tally) -> None:
+        for cause, outcomes in delta.counts.items():
+            for outcome, (weight, reward) in outcomes.items():
+                self.add(cause, outcome, weight, reward)
+        self.revision += 1
+
+    def state(self) -> dict[str, Any]:
+        rows = [[cause, *entry] for cause in sorted(self.counts) for entry in sorted(self.counts[cause].items())]
+        return {"rows": rows} if rows else {}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Tally:
+        tally = cls()
+        for cause, outcome, (weight, reward) in state["rows"]:
+            tally.add(tuple(cause), tuple(outcome), weight, reward)
+        return tally
+
+
+class Overlay:
+    """A long-term tally as one episode sees it: with that episode's own counts on top."""
+
+    def __init__(self, base: Tally) -> None:
+        self.base = base
+        self.delta = Tally()
+        self.add = self.delta.add
+
+    def outcomes(self, cause: Key) -> Outcomes:
+        outcomes = dict(self.base.counts.get(cause, ()))
+        for outcome, (weight, reward) in self.delta.counts.get(cause, {}).items():
+            _accumulate(outcomes, outcome, weight, reward)
+        return outcomes
+
+    def causes(self) -> list[Key]:
+        return sorted(self.base.counts.keys() | self.delta.counts.keys())
+
+    def verdict(self, cause: Key) -> Key | None:
+        """The outcome that outweighs every other, if one does."""
+        ranked = sorted((weight, outcome) for outcome, (weight, _) in self.outcomes(cause).items())
+        tied = len(ranked) > 1 and ranked[-1][0] == ranked[-2][0]
+        return ranked[-1][1] if ranked and not tied else None
+
+
+class Experience:
+    """One episode's overlays, by section name. They are committed when it ends, and dropped if it is abandoned."""
+
+    def __init__(self, long_term: Callable[[str], Tally] = lambda name: Tally()) -> None:
+        self._long_term = long_term
+        self._overlays: dict[str, Overlay] = {}
+
+    def __getitem__(self, name: str) -> Overlay:
+        if name not in self._overlays:
+            self._overlays[name] = Overlay(self._long_term(name))
+        return self._overlays[name]
+
+    def deltas(self) -> dict[str, Tally]:
+        return {name: overlay.delta for name, overlay in self._overlays.items() if overlay.delta.counts}
+
+
+def _accumulate(outcomes: Outcomes, outcome: Key, weight: float, reward: float) -> None:
+    old_weight, old_reward = outcomes.get(outcome, (0.0, 0.0))
+    outcomes[outcome] = (old_weight + weight, old_reward + reward)

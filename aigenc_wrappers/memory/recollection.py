@@ -1,0 +1,50 @@
+"""Remembered returns, carried through the couplings onto the present options."""
+
+import math
+
+from aigenc_wrappers.concepts import NO_TARGET, Recollection
+from aigenc_wrappers.memory.recall import Neighbour
+from aigenc_wrappers.memory.situations import OptionKey
+
+_SIMILARITY_SCALE = 0.07  # a neighbour this much less similar counts for 1/e as much
+_LIKENESS_POWER = 4
+_TRIES_CEILING = 8  # so that a much-visited situation cannot drown out a more similar one
+_DOUBT = 0.01  # the evidence at which confidence is one half
+
+# In log-odds.
+_FULLY_USEFUL, _USELESS, _HARMFUL = 14.0, -2.0, -14.0
+_FADE_PER_REPEAT = 0.3
+
+
+def recollect(neighbours: list[Neighbour]) -> dict[OptionKey, Recollection]:
+    """Weighted means over the neighbours, for each option of the present situation that any of them tried."""
+    sums: dict[OptionKey, list[float]] = {}
+    for remembered, pairing in neighbours:
+        closeness = math.exp((pairing.similarity - 1) / _SIMILARITY_SCALE)
+        for (kind, action, target), outcome in remembered.outcomes.items():
+            partner, likeness = (NO_TARGET, 1.0) if target == NO_TARGET else pairing.partners.get(target, (0, 0.0))
+            if likeness > 0:
+                weight = closeness * likeness**_LIKENESS_POWER / (1 + outcome.tries / _TRIES_CEILING)
+                key = (kind, action, partner)
+                sums[key] = [total + weight * n for total, n in zip(sums.get(key, _ZEROS), outcome, strict=True)]
+
+    best = max((returns / credits for _, _, _, credits, returns, _ in sums.values() if credits), default=0.0)
+    recollections = {}
+    for key, (tries, returns, tries_in_successes, _, credited_returns, blames) in sums.items():
+        # A failed episode says little about an option that it was not blamed on.
+        evidence = tries_in_successes + blames
+        usefulness = max(credited_returns, 0.0) / (evidence * best) if evidence and best > 0 else 0.0
+        if tries:
+            confidence = evidence / (evidence + _DOUBT)
+            recollections[key] = Recollection(confidence, returns / tries, min(usefulness, 1.0), blames / tries)
+    return recollections
+
+
+def preference(recollection: Recollection, repeats: int) -> float:
+    """What a recollection adds to an option's priority. Its pull fades each time that it leads back here."""
+    confidence, _, usefulness, harm = recollection
+    pull = _FULLY_USEFUL * math.sqrt(usefulness) * _FADE_PER_REPEAT**repeats
+    return confidence * (pull + _USELESS + _HARMFUL * harm)
+
+
+_ZEROS = [0.0] * 6

@@ -1,0 +1,6 @@
+"""Option providers say what can be done with the things in a graph, and do it."""
+
+from aigenc_wrappers.options.base import OptionProvider
+from aigenc_wrappers.options.grid.provider import GridOptions
+
+__all__ = ["GridOptions", "OptionProvider"]

@@ -1,0 +1,1 @@
+"""Options on the grid perceiver's map."""

@@ -1,0 +1,193 @@
+"""The options of a grid world: explore, approach a thing, act on it, and act on the terrain."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from aigenc_wrappers.concepts import NO_ACTION, NO_TARGET, ConceptGraph, Option
+from aigenc_wrappers.options.base import OptionProvider, Steps
+from aigenc_wrappers.options.grid import routes
+from aigenc_wrappers.options.grid.routes import NO_ROUTE
+from aigenc_wrappers.perception import GridPerceiver, Perceiver
+from aigenc_wrappers.perception.grid.cells import sort_of
+from aigenc_wrappers.perception.grid.episode_map import IN_HAND
+from aigenc_wrappers.perception.grid.geometry import STAY
+
+BABBLE, EXPLORE, APPROACH, INTERACT, PLACE, PROBE = KINDS = (
+    "babble",
+    "explore",
+    "approach",
+    "interact",
+    "place",
+    "probe",
+)
+
+# Priorities before memory has a say, in log-odds: what is near and has not been done yet comes first.
+_BY_KIND = {BABBLE: 4.0, EXPLORE: 0.0, APPROACH: -5.0, INTERACT: 0.0, PLACE: -1.5, PROBE: -3.0}
+_PER_LOG_STEP = -1.5
+_PER_LOG_REPEAT = -4.0
+_NOT_THE_NEAREST = -3.0
+_ENDS_UNREWARDED = -8.0
+
+# How many steps of detour it is worth not to cut off each of these when putting something down.
+_NEWEST_THING, _UNHANDLED_THING, _UNSEEN_SPACE = 12, 1, 2
+
+
+class GridOptions(OptionProvider):
+    """Plans on the grid perceiver's map. An action is offered on a thing until it is known to do nothing there."""
+
+    kinds = KINDS
+
+    def attach(self, perceiver: Perceiver, action_space: gym.Space[Any]) -> bool:
+        if not isinstance(perceiver, GridPerceiver):
+            return False
+        self._eyes = perceiver
+        return True
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._done: Counter[tuple[str, int, Hashable]] = Counter()
+
+    def offer(self, graph: ConceptGraph) -> list[Option]:
+        self._route_of: dict[tuple[str, int, int], int] = {}
+        if not self._eyes.motion.can_steer:
+            return [Option(BABBLE, untried=True, priority=_BY_KIND[BABBLE])]
+        self._routes = self._search()
+        return [*self._exploring(graph), *self._on_things(graph), *self._on_terrain(graph)]
+
+    def run(self, option: Option, graph: ConceptGraph) -> Steps:
+        if option.kind == BABBLE:
+            return self._babble()
+        if option.kind == EXPLORE:
+            return self._explore(self._route_of[option[:3]])
+        return self._go_and_act(option, graph)
+
+    def _exploring(self, graph: ConceptGraph) -> Iterator[Option]:
+        if self._eyes.map.unexplored and (route := self._viewpoint(self._routes)) != NO_ROUTE:
+            yield self._option(graph, EXPLORE, NO_ACTION, len(graph) - 1, route)
+
+    def _on_things(self, graph: ConceptGraph) -> Iterator[Option]:
+        things = self._eyes.map.things
+        reachable = [(self._routes.facing.item(t.place), node) for node, t in enumerate(things) if t.place != IN_HAND]
+        offered: set[tuple[Hashable, ...]] = set()
+        for route, node in sorted(reachable):
+            if route == NO_ROUTE:
+                continue
+            context = self._eyes.context(things[node].cell)
+            if route > 0:
+                yield self._option(graph, APPROACH, NO_ACTION, node, route)
+            for action, untried, appeal in self._worth_trying(things[node].cell):
+                alike = (context, action, self._done[INTERACT, action, things[node].id])
+                if alike not in offered:
+                    offered.add(alike)
+                    yield self._option(graph, INTERACT, action, node, route, untried, appeal)
+                elif not untried:
+                    yield self._option(graph, INTERACT, action, node, route, untried, appeal + _NOT_THE_NEAREST)
+
+    def _on_terrain(self, graph: ConceptGraph) -> Iterator[Option]:
+        eyes = self._eyes
+        held = next((node for node, thing in enumerate(eyes.map.things) if thing.place == IN_HAND), NO_TARGET)
+        for cell, nearest in routes.nearest_terrain(eyes.map.grid, self._routes.poses, eyes.terrain.is_terrain):
+            placing = held != NO_TARGET and eyes.motion.walkable[sort_of(cell)]
+            kind, target = (PLACE, held) if placing else (PROBE, NO_TARGET)
+            if candidates := self._worth_trying(cell):
+                route = self._free_place(cell) if placing else nearest
+            for action, untried, appeal in candidates:
+                if (kind, action, target) not in self._route_of:
+                    yield self._option(graph, kind, action, target, route, untried, appeal)
+
+    def _worth_trying(self, cell: int) -> list[tuple[int, bool, float]]:
+        """For each action that may do something to this cell: its number, whether it is untried, and its appeal."""
+        motion = self._eyes.motion
+        known, untried = self._eyes.affordances.repertoire(self._eyes.context(cell))
+        candidates = [
+            (action, False, math.log(effect.chance) + _ENDS_UNREWARDED * effect.ending * (effect.reward <= 0))
+            for action, effect in known.items()
+        ]
+        candidates += [(a, True, math.log(promise)) for a, promise in untried.items() if motion.motions[a] == STAY]
+        if motion.forward in untried and not motion.is_known_obstacle_or_floor(cell):
+            candidates.append((motion.forward, True, 0.0))
+        return candidates
+
+    def _option(
+        self,
+        graph: ConceptGraph,
+        kind: str,
+        action: int,
+        target: int,
+        route: int,
+        untried: bool = False,
+        appeal: float = 0.0,
+    ) -> Option:
+        self._route_of[kind, action, target] = route
+        steps = self._routes.poses.item(route, 3) + (action != NO_ACTION)
+        repeats = 0 if untried else self._done[kind, action, _name(graph, target)]
+        priority = _BY_KIND[kind] + appeal + _PER_LOG_STEP * math.log(steps) + _PER_LOG_REPEAT * math.log1p(repeats)
+        return Option(kind, action, target, steps, untried, repeats, priority)
+
+    def _search(self) -> routes.Routes:
+        eyes = self._eyes
+        return routes.search(eyes.map.grid, *eyes.map.pose, np.array(eyes.motion.motions), eyes.motion.walkable)
+
+    def _viewpoint(self, found: routes.Routes) -> int:
+        eyes = self._eyes
+        return routes.best_viewpoint(eyes.map.grid, found.poses, eyes.map.stood, eyes.motion.walkable, eyes.view_size)
+
+    def _free_place(self, cell: int) -> int:
+        eyes = self._eyes
+        handled = {name for kind, _, name in self._done if kind == INTERACT}
+        things = [thing for thing in eyes.map.things if thing.place != IN_HAND and thing.id not in handled]
+        stakes = [(*thing.place, _NEWEST_THING if thing is things[-1] else _UNHANDLED_THING) for thing in things]
+        return routes.best_free_place(
+            eyes.map.grid,
+            self._routes.poses,
+            sort_of(cell),
+            eyes.motion.walkable,
+            np.array(stakes, dtype=np.int32).reshape(-1, 3),
+            _UNSEEN_SPACE,
+        )
+
+    def _babble(self) -> Steps:
+        """Random actions until the agent knows how to turn and advance, the least tried on each cell first."""
+        eyes = self._eyes
+        while True:
+            sort = sort_of(eyes.ahead)
+            tries = [self._done[BABBLE, action, sort] for action in range(eyes.n_actions)]
+            action = int(np.argmin(tries + self._rng.random(eyes.n_actions)))
+            self._done[BABBLE, action, sort] += 1
+            yield action
+            if eyes.motion.can_steer:
+                return
+
+    def _explore(self, route: int) -> Steps:
+        found, revision = self._routes, self._eyes.map.revision
+        while route != NO_ROUTE:
+            yield int(routes.actions_of(found.poses, route)[0])
+            if self._interrupted(revision) or not self._eyes.map.unexplored:
+                return
+            found = self._search()
+            route = self._viewpoint(found)
+
+    def _go_and_act(self, option: Option, graph: ConceptGraph) -> Steps:
+        revision = self._eyes.map.revision
+        done = (option.kind, option.action, _name(graph, option.target))
+        for action in routes.actions_of(self._routes.poses, self._route_of[option[:3]]).tolist():
+            yield action
+            if self._interrupted(revision):
+                return
+        if option.action != NO_ACTION:
+            yield option.action
+        if self._eyes.had_effect or not option.untried:
+            self._done[done] += 1
+
+    def _interrupted(self, revision: int) -> bool:
+        """Anything new is a reason to decide again."""
+        return self._eyes.map.revision != revision or not self._eyes.moved_as_expected
+
+
+def _name(graph: ConceptGraph, node: int) -> Hashable:
+    return None if node == NO_TARGET else graph.ids[node]

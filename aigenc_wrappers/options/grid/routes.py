@@ -1,0 +1,158 @@
+"""Compiled route finding over poses, with the learned motions and passability."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from aigenc_wrappers.perception.grid.cells import TRODDEN, UNSEEN, Cells
+from aigenc_wrappers.perception.grid.geometry import STAY, Flags, Pose, borders, flood, moved, offset
+
+NO_ROUTE = -1
+_FURTHEST_DETOUR = 6  # steps past the nearest viewpoint within which a better one is looked for
+
+
+class Routes(NamedTuple):
+    """Every pose that the agent can reach, nearest first. A route is named by its row."""
+
+    poses: Cells
+    """Rows of (x, y, heading, steps, previous row, action from there)."""
+    facing: Cells
+    """For each cell of the map, the shortest route that ends facing it."""
+
+
+@njit(cache=True)
+def search(grid: Cells, x: int, y: int, heading: int, motions: NDArray[np.int64], walkable: Flags) -> Routes:
+    poses = np.empty((4 * np.count_nonzero(grid), 6), dtype=np.int32)
+    facing = np.full(grid.shape, NO_ROUTE, dtype=np.int32)
+    queued = np.zeros((grid.shape[0], grid.shape[1], 4), dtype=np.bool_)
+    _put(poses, 0, (x, y, heading), 0, NO_ROUTE, 0)
+    queued[x, y, heading] = True
+    row, count = 0, 1
+    while row < count:
+        x, y, heading, steps = poses[row, 0], poses[row, 1], poses[row, 2], poses[row, 3]
+        ahead = offset(x, y, heading, 1, 0)
+        if facing[ahead] == NO_ROUTE:
+            facing[ahead] = row
+        for action in range(len(motions)):
+            if motions[action] == STAY:
+                continue
+            pose = moved(x, y, heading, motions[action])
+            cell = grid[pose[0], pose[1]]
+            if not queued[pose] and ((pose[0] == x and pose[1] == y) or cell == TRODDEN or walkable[cell >> 8]):
+                _put(poses, count, pose, steps + 1, row, action)
+                queued[pose] = True
+                count += 1
+        row += 1
+    return Routes(poses[:count], facing)
+
+
+@njit(cache=True)
+def _put(poses: Cells, row: int, pose: Pose, steps: int, previous: int, action: int) -> None:
+    poses[row, 0], poses[row, 1], poses[row, 2] = pose
+    poses[row, 3], poses[row, 4], poses[row, 5] = steps, previous, action
+
+
+@njit(cache=True)
+def actions_of(poses: Cells, route: int) -> Cells:
+    actions = np.empty(poses[route, 3], dtype=np.int32)
+    for step in range(len(actions) - 1, -1, -1):
+        actions[step], route = poses[route, 5], poses[route, 4]
+    return actions
+
+
+@njit(cache=True)
+def nearest_terrain(grid: Cells, poses: Cells, is_terrain: Flags) -> list[tuple[int, int]]:
+    """For each sort of terrain within reach, one cell of it and the shortest route to face that."""
+    found = [(0, 0) for _ in range(0)]
+    for route in range(len(poses)):
+        cell = np.int64(grid[offset(poses[route, 0], poses[route, 1], poses[route, 2], 1, 0)])
+        new = cell > TRODDEN and is_terrain[cell >> 16]
+        for other, _ in found:
+            new = new and other >> 8 != cell >> 8
+        if new:
+            found.append((cell, route))
+    return found
+
+
+@njit(cache=True)
+def best_viewpoint(grid: Cells, poses: Cells, stood: Flags, walkable: Flags, view_size: int) -> int:
+    """The route that promises the most unseen cells for its length."""
+    best, best_rate, nearest = NO_ROUTE, 0.0, -1
+    for route in range(1, len(poses)):
+        x, y, heading, steps = poses[route, 0], poses[route, 1], poses[route, 2], poses[route, 3]
+        if nearest >= 0 and steps > nearest + _FURTHEST_DETOUR:
+            break
+        # A pose that has been stood in showed what it could, unless the unseen cell is right ahead of it.
+        if stood[x, y, heading] and grid[offset(x, y, heading, 1, 0)] != UNSEEN:
+            continue
+        rate = np.sqrt(_unseen_in_sight(grid, x, y, heading, walkable, view_size)) / steps
+        if rate > 0 and nearest < 0:
+            nearest = steps
+        if rate > best_rate:
+            best, best_rate = route, rate
+    return best
+
+
+@njit(cache=True)
+def _unseen_in_sight(grid: Cells, x: int, y: int, heading: int, walkable: Flags, view_size: int) -> float:
+    """Sight is taken to spread ahead and sideways through open cells, and to fade in unseen ones."""
+    middle = view_size // 2
+    sight, clear, unseen = np.zeros((3, view_size))
+    sight[middle], total = 1.0, 0.0
+    for ahead in range(view_size):
+        for i in range(view_size):
+            east, south = offset(x, y, heading, ahead, i - middle)
+            on_map = 0 <= east < grid.shape[0] and 0 <= south < grid.shape[1]
+            cell = grid[east, south] if on_map else UNSEEN
+            unseen[i] = cell == UNSEEN
+            open_cell = cell == TRODDEN or walkable[cell >> 8] or (ahead == 0 and i == middle)
+            clear[i] = 0.6 if cell == UNSEEN else 1.0 if open_cell else 0.0
+        for i in range(1, view_size):
+            sight[i] = max(sight[i], sight[i - 1] * clear[i - 1])
+        for i in range(view_size - 2, -1, -1):
+            sight[i] = max(sight[i], sight[i + 1] * clear[i + 1])
+        for i in range(view_size):
+            total += sight[i] * unseen[i]
+            sight[i] *= clear[i]
+    return total
+
+
+@njit(cache=True)
+def best_free_place(grid: Cells, poses: Cells, sort: int, walkable: Flags, stakes: Cells, unseen_stake: int) -> int:
+    """The route to face a cell of this sort that costs least to fill.
+
+    The cost is the route's length, plus the stake of each row (x, y, stake) that filling the cell would cut off,
+    plus `unseen_stake` if it would cut off unseen space.
+    """
+    before = flood(grid, poses[0, 0], poses[0, 1], walkable)
+    unseen_before = _unseen_within_reach(grid, before)
+    best, best_cost = NO_ROUTE, np.inf
+    for route in range(len(poses)):
+        x, y, cost = poses[route, 0], poses[route, 1], poses[route, 3]
+        if cost >= best_cost:
+            break
+        place = offset(x, y, poses[route, 2], 1, 0)
+        if grid[place] >> 8 != sort:
+            continue
+        filled = grid.copy()
+        filled[place] = TRODDEN + 1  # seen, and of no sort that can be walked on
+        after = flood(filled, x, y, walkable)
+        for row in range(len(stakes)):
+            if borders(before, stakes[row, 0], stakes[row, 1]) and not borders(after, stakes[row, 0], stakes[row, 1]):
+                cost += stakes[row, 2]
+        if _unseen_within_reach(filled, after) < unseen_before:
+            cost += unseen_stake
+        if cost < best_cost:
+            best, best_cost = route, cost
+    return best
+
+
+@njit(cache=True)
+def _unseen_within_reach(grid: Cells, reached: Flags) -> int:
+    count = 0
+    for i in range(1, grid.shape[0] - 1):
+        for j in range(1, grid.shape[1] - 1):
+            count += grid[i, j] == UNSEEN and borders(reached, i, j)
+    return count

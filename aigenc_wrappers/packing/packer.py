@@ -1,0 +1,101 @@
+"""Fitting a graph and its options into a layout, least relevant parts last."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aigenc_wrappers.concepts import NO_TARGET, ConceptGraph, Option
+from aigenc_wrappers.packing.layout import NODE_FLAGS, PRIORITY_UNIT, SLOT_BOUND, Layout
+from aigenc_wrappers.packing.stamp import stamp
+
+
+class Packer:
+    """Counts whatever it has to drop in `dropped`."""
+
+    def __init__(self, layout: Layout, dropped: Counter[str]) -> None:
+        self.layout = layout
+        self._dropped = dropped
+        self._kind_number = {kind: number for number, kind in enumerate(layout.graph.option_kinds, start=1)}
+
+    def fill_slots(self, options: Sequence[Option], rng: np.random.Generator) -> list[Option]:
+        """The best options first. If they overflow, the last slot is drawn from the rest, so none is out of reach."""
+        if not self.layout.has_options:
+            return list(options)
+        ranked = sorted(options, key=lambda option: -option.priority)
+        last = self.layout.n_slots - 1
+        if len(ranked) > last + 1:
+            self._dropped["dropped_options"] += len(ranked) - last - 1
+            ranked[last:] = [ranked[last + int(rng.random() * (len(ranked) - last))]]
+        return ranked
+
+    def pack(self, graph: ConceptGraph, slots: Sequence[Option], rewards: Sequence[float], lineage: bytes) -> Any:
+        """A new observation: SB3 keeps the last one of an episode, so arrays cannot be reused."""
+        fields = self.layout.fields
+        arrays = {name: np.zeros(field.shape, field.dtype) for name, field in fields.items()}
+        nodes, edges, kept = self._fit(graph, slots)
+        self._write_nodes(arrays["nodes"], graph, nodes)
+        table = graph.edges[edges]
+        n_edges = len(table)
+        arrays["edges"][:n_edges, :2] = table[:, :2] if kept is None else kept[table[:, :2]]
+        arrays["edges"][:n_edges, 2] = table[:, 2] + 1 + len(graph.kinds) * graph.recalled_edges[edges]
+        arrays["edge_features"][:n_edges, : graph.edge_features.shape[1]] = graph.edge_features[edges]
+        if slots:
+            best = max(option.priority for option in slots)
+            targets = [o.target if kept is None or o.target == NO_TARGET else kept[o.target] for o in slots]
+            links = [(self._kind_number[o.kind], o.action + 1, t + 1) for o, t in zip(slots, targets, strict=True)]
+            arrays["slot_links"][: len(slots)] = links
+            values = np.array([_slot_values(option, best) for option in slots])
+            arrays["slot_values"][: len(slots)] = np.minimum(np.maximum(values, -SLOT_BOUND), SLOT_BOUND)
+        largest = fields["last_option"].high
+        arrays["last_option"][: 1 + len(rewards)] = len(rewards), *(max(-largest, min(r, largest)) for r in rewards)
+        arrays["lineage"] = stamp(lineage)
+        return self.layout.join(arrays)
+
+    def _fit(self, graph: ConceptGraph, slots: Sequence[Option]) -> tuple[Any, Any, NDArray[np.int64] | None]:
+        """Indices of the nodes and edges that fit, and each node's new number (-1 if dropped) if any has changed."""
+        max_nodes, max_edges = self.layout.max_nodes, self.layout.max_edges
+        if len(graph) <= max_nodes and len(graph.edges) <= max_edges:
+            return slice(None), slice(None), None
+        order = _by_relevance(graph, slots)
+        nodes = order[:max_nodes]
+        kept = np.full(len(graph), -1)
+        kept[nodes] = np.arange(len(nodes))
+        ends = kept[graph.edges[:, :2]]
+        edges = np.flatnonzero(ends.min(axis=1, initial=0) >= 0)
+        edges = edges[np.lexsort((ends[edges].max(axis=1, initial=0), graph.recalled_edges[edges]))][:max_edges]
+        self._dropped["dropped_nodes"] += len(graph) - len(nodes)
+        self._dropped["dropped_edges"] += len(graph.edges) - len(edges)
+        return nodes, edges, kept
+
+    @staticmethod
+    def _write_nodes(out: NDArray[Any], graph: ConceptGraph, nodes: Any) -> None:
+        features = graph.features[nodes]
+        rows, details_start = out[: len(features)], len(NODE_FLAGS) + features.shape[1]
+        rows[:, 0], rows[:, 1] = 1, graph.recalled[nodes]
+        rows[:, len(NODE_FLAGS) : details_start] = features
+        rows[:, details_start:] = graph.details[nodes]
+
+
+def _by_relevance(graph: ConceptGraph, slots: Sequence[Option]) -> list[int]:
+    """The slots' targets, then the other present nodes, the best connected first, then the recalled ones in order."""
+    degree = np.bincount(graph.edges[~graph.recalled_edges, :2].ravel(), minlength=len(graph))
+    others = np.lexsort((-degree, graph.recalled)).tolist()
+    return list(dict.fromkeys([*(option.target for option in slots if option.target != NO_TARGET), *others]))
+
+
+def _slot_values(option: Option, best_priority: float) -> tuple[float, ...]:
+    confidence, mean_return, usefulness, harm = option.recollection
+    return (
+        (option.priority - best_priority) / PRIORITY_UNIT,
+        math.log1p(option.steps) / 2,
+        option.untried,
+        math.log1p(option.repeats),
+        confidence,
+        math.asinh(mean_return),
+        usefulness,
+        harm,
+    )

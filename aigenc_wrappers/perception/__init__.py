@@ -1,0 +1,7 @@
+"""Perceivers turn observations into concept graphs."""
+
+from aigenc_wrappers.perception.base import Perceiver
+from aigenc_wrappers.perception.goal import GoalPerceiver
+from aigenc_wrappers.perception.grid.perceiver import GridPerceiver
+
+__all__ = ["GoalPerceiver", "GridPerceiver", "Perceiver"]

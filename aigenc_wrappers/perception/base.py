@@ -1,0 +1,28 @@
+"""What a perceiver must do."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import gymnasium as gym
+
+from aigenc_wrappers.concepts import ConceptGraph, Experience, GraphSpace
+
+
+class Perceiver(ABC):
+    """Turns one env's observations into graphs. One that learns nothing needs only `graph_space` and `perceive`."""
+
+    @abstractmethod
+    def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace | None:
+        """The widths of this env's graphs, or None if it cannot read the env. Called once, before any episode."""
+
+    @abstractmethod
+    def perceive(self, observation: Any) -> ConceptGraph:
+        """The graph for an observation."""
+
+    def reset(self, observation: Any, experience: Experience) -> ConceptGraph:
+        """Start an episode. What is counted in `experience` joins long-term memory when the episode ends."""
+        return self.perceive(observation)
+
+    def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
+        """Take in one primitive step. A discrete action is counted from 0."""
+        return self.perceive(observation)

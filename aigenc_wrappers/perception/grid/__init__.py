@@ -1,0 +1,1 @@
+"""Perception of MiniGrid's observation format, with motion, terrain and affordances learned from experience."""

@@ -1,0 +1,112 @@
+"""Compiled geometry on the episode's map. A pose is (x, y, heading), and the agent faces the top of its view."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from aigenc_wrappers.perception.grid.cells import TRODDEN, UNSEEN, Cells
+
+Pose = tuple[int, int, int]
+Flags = NDArray[np.bool_]
+
+HEADINGS = ((1, 0), (0, 1), (-1, 0), (0, -1))
+# What an action might do to the agent: (cells forward, cells to the right, quarter turns clockwise).
+MOTIONS = ((0, 0, 0), (1, 0, 0), (0, 0, 1), (0, 0, 3), (0, 0, 2), (-1, 0, 0), (0, 1, 0), (0, -1, 0))
+STAY, FORWARD, TURN_RIGHT, TURN_LEFT = range(4)
+
+
+@njit(cache=True)
+def offset(x: int, y: int, heading: int, forward: int, right: int) -> tuple[int, int]:
+    dx, dy = HEADINGS[heading]
+    return x + dx * forward - dy * right, y + dy * forward + dx * right
+
+
+@njit(cache=True)
+def moved(x: int, y: int, heading: int, motion: int) -> Pose:
+    forward, right, turn = MOTIONS[motion]
+    x, y = offset(x, y, heading, forward, right)
+    return x, y, (heading + turn) % 4
+
+
+@njit(cache=True)
+def contradictions(grid: Cells, x: int, y: int, heading: int, view: Cells, last_view: Cells) -> NDArray[np.int64]:
+    """For each motion, how many cells of the new view disagree with the map if that motion took place."""
+    size, middle = len(view), len(view) // 2
+    counts = np.zeros(len(MOTIONS), dtype=np.int64)
+    for motion in range(len(MOTIONS)):
+        new_x, new_y, new_heading = moved(x, y, heading, motion)
+        for i in range(size):
+            for j in range(size):
+                ahead = size - 1 - j
+                # The agent's cell shows what it carries, and an action on the spot may change the cell ahead.
+                if view[i, j] == UNSEEN or (i == middle and (ahead == 0 or (ahead == 1 and motion == STAY))):
+                    continue
+                known = grid[offset(new_x, new_y, new_heading, ahead, i - middle)]
+                counts[motion] += known > TRODDEN and known != view[i, j]
+    if view[middle, size - 2] == last_view[middle, size - 2]:
+        counts[STAY] += ((view == UNSEEN) != (last_view == UNSEEN)).any()  # the same spot shows the same cells
+    return counts
+
+
+@njit(cache=True)
+def paint(grid: Cells, x: int, y: int, heading: int, view: Cells) -> None:
+    """Write a view into the map."""
+    size, middle = len(view), len(view) // 2
+    for i in range(size):
+        for j in range(size):
+            if view[i, j] != UNSEEN and (i != middle or j != size - 1):
+                grid[offset(x, y, heading, size - 1 - j, i - middle)] = view[i, j]
+    if grid[x, y] == UNSEEN:
+        grid[x, y] = TRODDEN
+
+
+@njit(cache=True)
+def flood(grid: Cells, x: int, y: int, walkable: Flags) -> Flags:
+    """The cells that the agent can walk to."""
+    reached = np.zeros(grid.shape, dtype=np.bool_)
+    reached[x, y] = True
+    pending = [(x, y)]
+    while pending:
+        here_x, here_y = pending.pop()
+        for dx, dy in HEADINGS:
+            cell = here_x + dx, here_y + dy
+            if not reached[cell] and (grid[cell] == TRODDEN or walkable[grid[cell] >> 8]):
+                reached[cell] = True
+                pending.append(cell)
+    return reached
+
+
+@njit(cache=True)
+def borders(reached: Flags, x: int, y: int) -> bool:
+    return reached[x - 1, y] or reached[x + 1, y] or reached[x, y - 1] or reached[x, y + 1]
+
+
+@njit(cache=True)
+def survey(grid: Cells, x: int, y: int, walkable: Flags, is_terrain: Flags) -> tuple[Cells, bool]:
+    """A row (x, y, cell, within reach) for each thing on the map, and whether unseen space is within reach."""
+    reached = flood(grid, x, y, walkable)
+    rows, unexplored = [], False
+    for i in range(1, grid.shape[0] - 1):
+        for j in range(1, grid.shape[1] - 1):
+            if grid[i, j] == UNSEEN:
+                unexplored = unexplored or borders(reached, i, j)
+            elif grid[i, j] != TRODDEN and not is_terrain[grid[i, j] >> 16]:
+                rows.append((i, j, grid[i, j], borders(reached, i, j)))
+    things = np.empty((len(rows), 4), dtype=np.int32)
+    for row in range(len(rows)):
+        things[row, 0], things[row, 1], things[row, 2], things[row, 3] = rows[row]
+    return things, unexplored
+
+
+@njit(cache=True)
+def bearings(places: Cells, x: int, y: int, heading: int, view_size: int, out: NDArray[np.float32]) -> None:
+    """Write where each place lies from the agent: ahead, to the right, how far, and whether within its view."""
+    dx, dy = HEADINGS[heading]
+    for row in range(len(places)):
+        if places[row, 0] >= 0:
+            east, south = places[row, 0] - x, places[row, 1] - y
+            forward, right = east * dx + south * dy, south * dx - east * dy
+            out[row, 0] = forward / (abs(forward) + 3)
+            out[row, 1] = right / (abs(right) + 3)
+            out[row, 2] = 1 - 3 / (abs(forward) + abs(right) + 3)
+            out[row, 3] = 0 <= forward < view_size and abs(right) <= view_size // 2

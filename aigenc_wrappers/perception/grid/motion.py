@@ -1,0 +1,86 @@
+"""Ego-motion and passability, learned from how one view fits the next."""
+
+import numpy as np
+
+from aigenc_wrappers.concepts import Experience
+from aigenc_wrappers.perception.grid.cells import N_CODES, sort_of
+from aigenc_wrappers.perception.grid.geometry import FORWARD, MOTIONS, STAY, TURN_LEFT, TURN_RIGHT
+
+BLOCKS, PASSES, ENDS = (0,), (1,), (2,)
+_CLEARLY_BETTER = 3  # fewer contradictions than this can come from things that move by themselves
+_WEAK_EVIDENCE = 0.125
+_RULED_OUT = 1_000_000
+
+
+class MotionModel:
+    """Which action moves the agent how, and what happens when it walks into each sort of cell."""
+
+    def __init__(self, experience: Experience, n_actions: int) -> None:
+        self._motion = experience["motion"]
+        self._passage = experience["passability"]
+        self._n_actions = n_actions
+        self._revision = -1
+        self.walkable = np.zeros(N_CODES**2, dtype=bool)
+        self.passage: dict[int, tuple[int, ...] | None] = {}
+        self.sync()
+
+    def sync(self) -> None:
+        """Take in what other episodes have committed."""
+        revision = self._motion.base.revision + self._passage.base.revision
+        if revision != self._revision:
+            self._revision = revision
+            self._conclude()
+
+    def _conclude(self) -> None:
+        verdicts = [self._motion.verdict((action,)) for action in range(self._n_actions)]
+        self.motions = [STAY if verdict is None else verdict[0] for verdict in verdicts]
+        self.forward = self.motions.index(FORWARD) if FORWARD in self.motions else None
+        self.can_steer = self.forward is not None and (TURN_LEFT in self.motions or TURN_RIGHT in self.motions)
+        self.passage = {sort: self._passage.verdict((sort,)) for (sort,) in self._passage.causes()}
+        for sort, verdict in self.passage.items():
+            self.walkable[sort] = verdict == PASSES
+
+    def is_known_obstacle_or_floor(self, cell: int) -> bool:
+        return self.passage.get(sort_of(cell)) in (BLOCKS, PASSES)
+
+    def infer(
+        self, action: int, contradictions: list[int], turn: int | None, ahead: int, terminated: bool
+    ) -> tuple[int, bool]:
+        """The motion that took place, and whether it was the one expected. Learns from the step.
+
+        Args:
+            contradictions: For each motion, the cells that speak against it.
+            turn: The change in the compass, if there is one.
+            ahead: The cell that the agent faced before the step.
+        """
+        if turn is not None:
+            contradictions = [
+                count if motion[2] == turn else _RULED_OUT
+                for count, motion in zip(contradictions, MOTIONS, strict=True)
+            ]
+        usual, passage = self.motions[action], self.passage.get(sort_of(ahead))
+        # A move may leave the image unchanged, so the learned passability settles a tie.
+        expected = STAY if usual == FORWARD and passage not in (PASSES, ENDS) else usual
+        least = min(contradictions)
+        fitting = [motion for motion, count in enumerate(contradictions) if count == least]
+        if expected in fitting or (least > 0 and contradictions[expected] - least < _CLEARLY_BETTER):
+            motion = expected
+        else:
+            motion = usual if usual in fitting else fitting[0]
+
+        surprised = False
+        if least == 0 and STAY not in fitting:
+            for candidate in fitting:
+                self._motion.add((action,), (candidate,), 1 / len(fitting))
+            surprised = usual not in fitting
+        elif fitting == [STAY] and passage == PASSES:
+            self._motion.add((action,), (STAY,))
+            surprised = usual != STAY
+        if usual == FORWARD or fitting == [FORWARD]:
+            outcome = BLOCKS if motion != FORWARD else ENDS if terminated else PASSES
+            certain = (STAY in fitting) != (FORWARD in fitting)
+            self._passage.add((sort_of(ahead),), outcome, 1.0 if certain else _WEAK_EVIDENCE)
+            surprised |= outcome != passage
+        if surprised:
+            self._conclude()
+        return motion, motion == expected

@@ -1,0 +1,123 @@
+"""The outermost wrapper: fixed-size arrays and numbered slots."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from aigenc_wrappers.concepts import ConceptGraph, Option, OptionSpace
+from aigenc_wrappers.concepts.spaces import MAX_NODES
+from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.packing import Layout, Packer
+from aigenc_wrappers.packing.box_actions import slot_for_box_action
+from aigenc_wrappers.perception.goal import goal_spaces
+from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, check_count, require_episode
+from aigenc_wrappers.wrappers.perceive import PerceiveConcepts
+
+DEFAULT_MAX_NODES = 16
+DEFAULT_SLOTS = 8
+_EDGES_PER_NODE = 2.5
+
+
+class PackGraph(ConceptWrapper):
+    """Packs the graph into arrays, and its options into slots, best first. An action is a slot's number.
+
+    What does not fit is dropped, least relevant first, and counted. An empty slot stands for a full one.
+
+    Args:
+        max_nodes: Room for nodes.
+        max_edges: Room for edges. By default, 2.5 for each node.
+        n_slots: Room for options. Without options, the actions stay the env's own.
+        layout: "dict", or "flat" for one Box.
+        actions: "discrete", or "box" for continuous-action algorithms: one number a slot, which bids for it.
+    """
+
+    stage = "PackGraph"
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        *,
+        max_nodes: int = DEFAULT_MAX_NODES,
+        max_edges: int | None = None,
+        n_slots: int = DEFAULT_SLOTS,
+        layout: str = "dict",
+        actions: str = "discrete",
+    ) -> None:
+        super().__init__(env, max_nodes=max_nodes, max_edges=max_edges, n_slots=n_slots, layout=layout, actions=actions)
+        check_count("max_nodes", max_nodes, 1, MAX_NODES)
+        max_edges = int(_EDGES_PER_NODE * max_nodes) if max_edges is None else max_edges
+        check_count("max_edges", max_edges, 1, 16 * MAX_NODES)
+        check_count("n_slots", n_slots, 2, 256)
+        if layout not in ("dict", "flat") or actions not in ("discrete", "box"):
+            raise AigencError(f"layout is 'dict' or 'flat' and actions 'discrete' or 'box', not {layout!r}, {actions!r}.")
+        assert isinstance(self.layers[0], PerceiveConcepts)
+        self._perceive = self.layers[0]
+        goals = goal_spaces(self._perceive.env.observation_space)
+        if goals and layout == "flat":
+            raise AigencError("A goal env's keys cannot go into one Box. Use layout='dict', and not CrossQ or ARS.")
+
+        inner = env.action_space
+        has_options = isinstance(inner, OptionSpace)
+        n_actions = inner.n_actions if isinstance(inner, OptionSpace) else len(self._perceive.primitives)
+        n_slots = n_slots if has_options else max(n_actions, 1)
+        self.layout = Layout(
+            self.graph_space, max_nodes, max_edges, n_slots, n_actions, has_options, goals, flat=layout == "flat"
+        )
+        self.observation_space = self.layout.space()
+        self._packer = Packer(self.layout, self.agent.counters)
+        self._n_choices = int(inner.n) if isinstance(inner, gym.spaces.Discrete) else n_slots if has_options else None
+        if self._n_choices is not None:
+            box = gym.spaces.Box(-1, 1, (self._n_choices,), np.float32)
+            self.action_space = box if actions == "box" else gym.spaces.Discrete(self._n_choices)
+        elif actions == "box" and not isinstance(inner, gym.spaces.Box):
+            raise AigencError(f"The actions {inner} cannot be driven through a Box. Use PPO, A2C or TRPO.")
+        self.graph: ConceptGraph | None = None
+        self.slots: list[Option] = []
+        self._last_rewards: tuple[float, ...] = ()
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        # A VecEnv replaces an episode's last observation with the next one's first. So that one, unless seeded,
+        # still reports the option that ended the episode, for the rollout buffer to discount.
+        if seed is not None:
+            self._last_rewards = ()
+        graph, info = self.env.reset(seed=seed, options=options)
+        return self._pack(graph), info
+
+    def _step(self, action: Any) -> Step:
+        require_episode(self.graph)
+        graph, reward, terminated, truncated, info = self.env.step(self._inner_action(action))
+        self._last_rewards = graph.rewards
+        self.agent.counters["decisions"] += 1
+        return self._pack(graph), float(reward), terminated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which actions are distinct choices now, for MaskablePPO. Never all False."""
+        space = self.action_space
+        if isinstance(space, gym.spaces.MultiDiscrete | gym.spaces.MultiBinary):
+            return np.ones(gym.spaces.flatdim(space) * (2 if isinstance(space, gym.spaces.MultiBinary) else 1), bool)
+        n_choices = self._n_choices or 1
+        return np.arange(n_choices) < (len(self.slots) if self.layout.has_options and self.slots else n_choices)
+
+    def _inner_action(self, action: Any) -> Any:
+        if self._n_choices is None:
+            return action
+        if isinstance(self.action_space, gym.spaces.Box):
+            priorities = [option.priority for option in self.slots] if self.layout.has_options else None
+            choice = slot_for_box_action(action, self._n_choices, priorities)
+        else:
+            number = np.asarray(action)
+            if number.size != 1 or number.dtype.kind not in "iu" or not 0 <= number.item() < self._n_choices:
+                raise AigencError(f"The action {action!r} is not a slot. Give a whole number below {self._n_choices}.")
+            choice = number.item()
+        if isinstance(self.env.action_space, gym.spaces.Discrete):
+            return int(self.env.action_space.start) + choice
+        return self.slots[choice % len(self.slots)]
+
+    def _pack(self, graph: ConceptGraph) -> Any:
+        self.graph, self.slots = graph, self._packer.fill_slots(graph.options, self.agent.rng)
+        observation = self._packer.pack(graph, self.slots, self._last_rewards, self.memory.lineage)
+        for key, _ in self.layout.goals:
+            observation[key] = np.array(self._perceive.raw_observation[key])[()]
+        return observation

@@ -1,0 +1,132 @@
+"""The innermost wrapper: observations in, concept graphs out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from aigenc_wrappers import registry
+from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Experience, GraphSpace, Option
+from aigenc_wrappers.errors import AigencError, RaisedOnArrival
+from aigenc_wrappers.memory import Memory
+from aigenc_wrappers.memory.container import STRAY_COPY
+from aigenc_wrappers.perception import GridPerceiver, Perceiver
+from aigenc_wrappers.wrappers.base import Agent, ConceptWrapper, Step, check_fraction
+
+Success = Callable[[float, bool, dict[str, Any]], bool]
+DEFAULT_GAMMA = 0.99
+MAX_PRIMITIVE_OPTIONS = 64
+
+
+class PerceiveConcepts(ConceptWrapper):
+    """Turns every observation into a `ConceptGraph`, and learns what the things in it afford.
+
+    Each step's info gains `primitive_steps`, and an episode's last gains `is_success`.
+
+    Args:
+        memory: Where what it learns is kept, and what the outer wrappers recall from. By default, a new one.
+        perceiver: A `Perceiver` or its name. By default, the first built-in one that can read the env's spaces.
+        gamma: The discount per primitive step, for remembered returns and for `make_model`.
+        success: Judges an episode from (its return, whether it terminated, its last info). By default the env's own
+            `info["is_success"]` decides, or else whether it terminated with a positive reward.
+    """
+
+    stage = "PerceiveConcepts"
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        memory: Memory | None = None,
+        *,
+        perceiver: Perceiver | str | None = None,
+        gamma: float = DEFAULT_GAMMA,
+        success: Success | None = None,
+    ) -> None:
+        memory = memory.memory if isinstance(memory, _ByReference) else Memory() if memory is None else memory
+        if not isinstance(memory, Memory):
+            raise AigencError(f"memory must be a Memory, not {memory!r}. Open a saved one with Memory.load(path).")
+        if success is not None and not callable(success):
+            raise AigencError("success must be a function of (episode_return, terminated, info).")
+        check_fraction("gamma", gamma)
+        super().__init__(env, memory=_ByReference(memory), perceiver=perceiver, gamma=gamma, success=success)
+        eyes, self._label, self.graph_space = _choose_perceiver(perceiver, env)
+        self.agent = Agent(memory, eyes, env.action_space, gamma)
+        self.observation_space = self.graph_space
+        self._success = success
+        discrete = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None
+        self._first_action = None if discrete is None else int(discrete.start)
+        n_options = int(discrete.n) if discrete is not None and discrete.n <= MAX_PRIMITIVE_OPTIONS else 0
+        self.primitives = tuple(Option(PRIMITIVE, action) for action in range(n_options))
+        self._experience: Experience | None = None
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self.raw_observation, info = self.env.reset(seed=seed, options=options)
+        if seed is not None:
+            self.agent.rng = np.random.default_rng([seed, 1])
+        if self.memory.is_stray:
+            info = info | {"aigenc_error": RaisedOnArrival(STRAY_COPY)}
+        self._experience, self._return = Experience(self.memory.tally), 0.0
+        graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, self._experience)
+        return graph.replace(options=self.primitives), info
+
+    def _step(self, action: Any) -> Step:
+        # Until the step has been taken in, the episode counts as abandoned, so an error leaves memory as it was.
+        experience, self._experience = self._experience, None
+        if experience is None:
+            raise gym.error.ResetNeeded("No episode is running. Call reset() first, and after each episode ends.")
+        self.raw_observation, reward, terminated, truncated, info = self._timed("env", self.env.step, action)
+        reward, terminated, truncated = float(reward), bool(terminated), bool(truncated)
+        if not math.isfinite(reward):
+            raise AigencError(f"The env sent the reward {reward}. Rewards must be finite: clip or replace it.")
+        if self._first_action is not None:
+            action = int(action) - self._first_action
+        graph = self._perceived(self.agent.perceiver.step, action, self.raw_observation, reward, terminated, truncated)
+        self._return += reward
+        self.agent.counters["primitive_steps"] += 1
+        info = info | {"primitive_steps": 1}
+        if terminated or truncated:
+            if self._success is not None:
+                info["is_success"] = self._success(self._return, terminated, info)
+            info["is_success"] = bool(info.get("is_success", terminated and reward > 0))
+            self.memory.commit(experience.deltas())
+        else:
+            self._experience = experience
+        return graph.replace(options=self.primitives, rewards=(reward,)), reward, terminated, truncated, info
+
+    def _perceived(self, perceive: Callable[..., ConceptGraph], *arguments: Any) -> ConceptGraph:
+        try:
+            graph = perceive(*arguments)
+            return graph if type(self.agent.perceiver) is GridPerceiver else self.graph_space.conform(graph)
+        except AigencError as error:
+            raise AigencError(f"{self._label} made no valid graph. {error}") from error
+
+
+class _ByReference:
+    """Gymnasium deep-copies a wrapper's arguments, which would leave a rebuilt env with a memory of its own."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> _ByReference:
+        return self
+
+
+def _choose_perceiver(choice: Perceiver | str | None, env: gym.Env[Any, Any]) -> tuple[Perceiver, str, GraphSpace]:
+    candidates = [part.factory for part in registry.defaults("perceiver")] if choice is None else [choice]
+    for candidate in candidates:
+        perceiver, label = registry.build("perceiver", candidate, Perceiver)
+        space = perceiver.graph_space(env.observation_space, env.action_space)
+        if isinstance(space, GraphSpace):
+            return perceiver, label, space
+    spaces = f"the observation space {env.observation_space} with the action space {env.action_space}"
+    if choice is not None:
+        raise AigencError(f"{label} does not support {spaces}. Choose another perceiver, or leave it out.")
+    raise AigencError(
+        f"No built-in perceiver supports {spaces}. They read MiniGrid's egocentric (size, size, 3) uint8 view with "
+        "Discrete actions, and goal envs. For any other, pass perceiver= with a Perceiver of your own or a plugin's "
+        "name (see `aigenc plugins`)."
+    )
