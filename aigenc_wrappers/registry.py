@@ -52,7 +52,9 @@ def find(role: str, name: str) -> Part:
     named = [part for part in parts if part.role == role and part.name == name]
     if len(named) > 1:
         origins = " and ".join(part.origin for part in named)
-        raise AigencError(f"The {role} name {name!r} is claimed by {origins}. Uninstall one, or pass the object itself.")
+        raise AigencError(
+            f"The {role} name {name!r} is claimed by {origins}. Uninstall one, or pass the object itself."
+        )
     if not named:
         known = ", ".join(part.name for part in parts if part.role == role)
         failures = "".join(f" The plugin {plugin} failed to load: {why}." for plugin, why in broken.items())
@@ -74,7 +76,9 @@ def build(role: str, choice: Any, base: type[Any]) -> tuple[Any, str]:
     else:
         label = f"The {role} {type(choice).__name__}"
     if not isinstance(choice, base):
-        raise AigencError(f"{label} is not a {base.__name__}. Give a name, or subclass aigenc_wrappers.{base.__name__}.")
+        raise AigencError(
+            f"{label} is not a {base.__name__}. Give a name, or subclass aigenc_wrappers.{base.__name__}."
+        )
     return choice, label
 
 

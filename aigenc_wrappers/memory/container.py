@@ -8,10 +8,11 @@ import uuid
 import weakref
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, BinaryIO
 
 from aigenc_wrappers.concepts import Tally
 from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.files import atomic_write
 from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import storage
 from aigenc_wrappers.memory.recall import Recaller
@@ -51,7 +52,7 @@ class _Content:
         return vars(self) | {"journal": deque(maxlen=_JOURNAL_LENGTH), "recallers": {}}
 
 
-_owned: weakref.WeakValueDictionary[str, _Content] = weakref.WeakValueDictionary()
+_owned: weakref.WeakValueDictionary[str, Memory] = weakref.WeakValueDictionary()
 
 
 class Memory:
@@ -63,6 +64,8 @@ class Memory:
         capacity: The most situations that it holds. See `SituationStore` for which are evicted.
     """
 
+    _viewed: Memory | None = None  # keeps a view's memory alive, for `owned`
+
     def __init__(self, capacity: int = DEFAULT_CAPACITY) -> None:
         if not isinstance(capacity, int) or capacity < 1:
             raise AigencError(f"A memory's capacity must be a whole number of at least 1, not {capacity!r}.")
@@ -71,7 +74,7 @@ class Memory:
     def _adopt(self, sections: dict[str, Section], lineage: bytes) -> Memory:
         self._content = _Content(sections, lineage)
         self.is_frozen = False
-        _owned[self._content.token] = self._content
+        _owned[self._content.token] = self
         return self
 
     def __len__(self) -> int:
@@ -134,7 +137,7 @@ class Memory:
     def frozen(self) -> Memory:
         """A read-only view for evaluation. It follows this memory as it learns."""
         view = copy.copy(self)
-        view.is_frozen = True
+        view.is_frozen, view._viewed = True, self
         return view
 
     def copy(self) -> Memory:
@@ -150,11 +153,22 @@ class Memory:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, atomically."""
-        storage.write(path, self._content.sections, self.lineage)
+        with atomic_write(path) as file:
+            self.dump(file)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Memory:
-        return object.__new__(cls)._adopt(*storage.read(path))
+        if not os.path.isfile(path):
+            raise AigencError(f"There is no memory file at {path}. Give the path that Memory.save wrote.")
+        with open(path, "rb") as file:
+            return cls.parse(file, str(path))
+
+    def dump(self, file: BinaryIO) -> None:
+        storage.dump(file, self._content.sections, self.lineage)
+
+    @classmethod
+    def parse(cls, file: BinaryIO, name: str) -> Memory:
+        return object.__new__(cls)._adopt(*storage.parse(file, name))
 
     # Keeping copies in other processes in step; see `sharing`.
 
@@ -171,11 +185,7 @@ class Memory:
     @classmethod
     def owned(cls, token: str) -> Memory | None:
         """This process's memory with that token."""
-        if token not in _owned:
-            return None
-        memory = object.__new__(cls)
-        memory._content, memory.is_frozen = _owned[token], False
-        return memory
+        return _owned.get(token)
 
     @property
     def revision(self) -> int:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import zipfile
 import zlib
 from typing import Any, BinaryIO, Protocol, Self
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import Tally
 from aigenc_wrappers.errors import AigencError
-from aigenc_wrappers.files import atomic_write
 from aigenc_wrappers.memory.situations import SituationStore
 
 FORMAT = "aigenc-memory"
@@ -43,23 +41,10 @@ def digest(sections: dict[str, Section]) -> str:
     return hasher.hexdigest()
 
 
-def write(path: str | os.PathLike[str], sections: dict[str, Section], lineage: bytes) -> None:
-    with atomic_write(path) as file:
-        dump(file, sections, lineage)
-
-
 def dump(file: BinaryIO, sections: dict[str, Section], lineage: bytes) -> None:
     described, arrays = _split(sections)
     header = {"format": FORMAT, "version": VERSION, "lineage": lineage.hex(), "sections": described}
     np.savez_compressed(file, allow_pickle=False, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-
-
-def read(path: str | os.PathLike[str]) -> tuple[dict[str, Section], bytes]:
-    try:
-        with open(path, "rb") as file:
-            return parse(file, str(path))
-    except (FileNotFoundError, IsADirectoryError):
-        raise AigencError(f"There is no memory file at {path}. Give the path that Memory.save wrote.") from None
 
 
 def parse(file: BinaryIO, name: str) -> tuple[dict[str, Section], bytes]:
@@ -73,23 +58,32 @@ def parse(file: BinaryIO, name: str) -> tuple[dict[str, Section], bytes]:
                     f"{name} is not a memory file. Give a file that Memory.save wrote; "
                     "one from sb3.save opens with sb3.load."
                 )
-            _require_version(name, "format", header["version"], VERSION)
+            require_version(name, "format", header["version"], VERSION)
             sections = {}
             for section, saved in header["sections"].items():
                 section_type = _SECTION_TYPES.get(saved["kind"])
-                _require_version(name, f"{section} section", saved["version"], getattr(section_type, "version", 0))
+                require_version(name, f"{section} section", saved["version"], getattr(section_type, "version", 0))
                 arrays = {key: archive[f"{section}/{key}"] for key in saved["arrays"]}
                 sections[section] = _SECTION_TYPES[saved["kind"]].from_state(saved["values"] | arrays)
             return sections, bytes.fromhex(header["lineage"])
     except AigencError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, LookupError, ValueError, TypeError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+        LookupError,
+        ValueError,
+        TypeError,
+    ) as error:
         raise AigencError(
             f"{name} is truncated, damaged or not a memory file ({error}). Use an intact file that Memory.save wrote."
         ) from error
 
 
-def _require_version(name: str, part: str, found: int, known: int) -> None:
+def require_version(name: str, part: str, found: int, known: int) -> None:
     if found > known:
         raise AigencError(
             f"{name} was written by a newer aigenc-wrappers: its {part} has version {found}, "

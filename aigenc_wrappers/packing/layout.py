@@ -92,10 +92,12 @@ class Layout:
         return space
 
     def join(self, arrays: Mapping[str, Any]) -> Any:
-        """An observation from the fields' arrays."""
-        if self.flat:
-            return np.concatenate([arrays[name].ravel() for name in self.fields], dtype=self.fields["nodes"].dtype)
-        return {name: arrays[name].ravel() for name in self.fields}
+        """An observation from each field's row, or a batch from batches of them."""
+        if not self.flat:
+            return arrays
+        _, _, low, high = self.fields["last_option"]
+        rows = [arrays[name].clip(low, high) if name == "last_option" else arrays[name] for name in self.fields]
+        return np.concatenate(rows, axis=-1, dtype=self.fields["nodes"].dtype)
 
     def read(self, observations: Any, name: str) -> Any:
         """One field of an observation or of a batch of them, as NumPy or torch, in its own shape."""

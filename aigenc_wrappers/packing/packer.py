@@ -50,10 +50,9 @@ class Packer:
             arrays["slot_links"][: len(slots)] = links
             values = np.array([_slot_values(option, best) for option in slots])
             arrays["slot_values"][: len(slots)] = np.minimum(np.maximum(values, -SLOT_BOUND), SLOT_BOUND)
-        largest = fields["last_option"].high
-        arrays["last_option"][: 1 + len(rewards)] = len(rewards), *(max(-largest, min(r, largest)) for r in rewards)
+        arrays["last_option"][: 1 + len(rewards)] = len(rewards), *rewards
         arrays["lineage"] = stamp(lineage)
-        return self.layout.join(arrays)
+        return self.layout.join({name: array.ravel() for name, array in arrays.items()})
 
     def _fit(self, graph: ConceptGraph, slots: Sequence[Option]) -> tuple[Any, Any, NDArray[np.int64] | None]:
         """Indices of the nodes and edges that fit, and each node's new number (-1 if dropped) if any has changed."""

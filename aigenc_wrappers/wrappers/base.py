@@ -28,6 +28,8 @@ class Agent:
     perceiver: Perceiver
     primitive_actions: gym.Space[Any]
     gamma: float
+    memory_was_chosen: bool
+    """False if `PerceiveConcepts` made the memory itself, in which case a vector env may swap it for a common one."""
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
     """Apart from the env's own, so that wrapping an env does not change its episodes."""
     counters: Counter[str] = field(default_factory=Counter)
@@ -63,6 +65,10 @@ class ConceptWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
     @property
     def memory(self) -> Memory:
         return self.agent.memory
+
+    @property
+    def gamma(self) -> float:
+        return self.agent.gamma
 
     def step(self, action: Any) -> Step:
         return self._timed(self.stage, self._step, action)

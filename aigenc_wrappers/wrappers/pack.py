@@ -1,5 +1,6 @@
 """The outermost wrapper: fixed-size arrays and numbered slots."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -15,6 +16,8 @@ from aigenc_wrappers.perception.goal import goal_spaces
 from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, check_count, require_episode
 from aigenc_wrappers.wrappers.perceive import PerceiveConcepts
 
+COMMITS = "aigenc_commits"
+"""The key in `info` under which a worker sends the owner what an episode added to memory."""
 DEFAULT_MAX_NODES = 16
 DEFAULT_SLOTS = 8
 _EDGES_PER_NODE = 2.5
@@ -51,7 +54,9 @@ class PackGraph(ConceptWrapper):
         check_count("max_edges", max_edges, 1, 16 * MAX_NODES)
         check_count("n_slots", n_slots, 2, 256)
         if layout not in ("dict", "flat") or actions not in ("discrete", "box"):
-            raise AigencError(f"layout is 'dict' or 'flat' and actions 'discrete' or 'box', not {layout!r}, {actions!r}.")
+            raise AigencError(
+                f"layout is 'dict' or 'flat' and actions 'discrete' or 'box', not {layout!r}, {actions!r}."
+            )
         assert isinstance(self.layers[0], PerceiveConcepts)
         self._perceive = self.layers[0]
         goals = goal_spaces(self._perceive.env.observation_space)
@@ -89,7 +94,8 @@ class PackGraph(ConceptWrapper):
         require_episode(self.graph)
         graph, reward, terminated, truncated, info = self.env.step(self._inner_action(action))
         self._last_rewards = graph.rewards
-        self.agent.counters["decisions"] += 1
+        if commits := self.memory.take_outbox():
+            info = info | {COMMITS: commits}
         return self._pack(graph), float(reward), terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -100,10 +106,14 @@ class PackGraph(ConceptWrapper):
         n_choices = self._n_choices or 1
         return np.arange(n_choices) < (len(self.slots) if self.layout.has_options and self.slots else n_choices)
 
+    def call_on_stack(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """How a vector env reaches this wrapper, whichever process it is in."""
+        return function(self, *arguments)
+
     def _inner_action(self, action: Any) -> Any:
         if self._n_choices is None:
             return action
-        if isinstance(self.action_space, gym.spaces.Box):
+        if isinstance(self.action_space, gym.spaces.Box) or np.size(action) == self._n_choices > 1:
             priorities = [option.priority for option in self.slots] if self.layout.has_options else None
             choice = slot_for_box_action(action, self._n_choices, priorities)
         else:

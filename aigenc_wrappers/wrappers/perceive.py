@@ -46,7 +46,8 @@ class PerceiveConcepts(ConceptWrapper):
         gamma: float = DEFAULT_GAMMA,
         success: Success | None = None,
     ) -> None:
-        memory = memory.memory if isinstance(memory, _ByReference) else Memory() if memory is None else memory
+        chosen = memory is not None
+        memory = memory.memory if isinstance(memory, _ByReference) else memory if chosen else Memory()
         if not isinstance(memory, Memory):
             raise AigencError(f"memory must be a Memory, not {memory!r}. Open a saved one with Memory.load(path).")
         if success is not None and not callable(success):
@@ -54,7 +55,7 @@ class PerceiveConcepts(ConceptWrapper):
         check_fraction("gamma", gamma)
         super().__init__(env, memory=_ByReference(memory), perceiver=perceiver, gamma=gamma, success=success)
         eyes, self._label, self.graph_space = _choose_perceiver(perceiver, env)
-        self.agent = Agent(memory, eyes, env.action_space, gamma)
+        self.agent = Agent(memory, eyes, env.action_space, gamma, chosen)
         self.observation_space = self.graph_space
         self._success = success
         discrete = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None

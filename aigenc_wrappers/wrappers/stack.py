@@ -1,8 +1,10 @@
 """Building the whole stack, and building it again around another env."""
 
 import copy
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
+import cloudpickle
 import gymnasium as gym
 
 from aigenc_wrappers.matching import Matcher
@@ -57,7 +59,8 @@ def wrap(
     return PackGraph(env, max_nodes=max_nodes, max_edges=max_edges, n_slots=n_slots, layout=layout, actions=actions)
 
 
-class Recipe(NamedTuple):
+@dataclass(frozen=True)
+class Recipe:
     """A stack's wrappers and their settings, without its env or its memory."""
 
     layers: tuple[tuple[type[ConceptWrapper], dict[str, Any]], ...]
@@ -71,7 +74,18 @@ class Recipe(NamedTuple):
             )
         )
 
+    def packed_as(self, **settings: Any) -> "Recipe":
+        *inner, (packer, packing) = self.layers
+        return Recipe((*inner, (packer, packing | settings)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle_recipe, (cloudpickle.dumps(self.layers),)  # a setting may be a lambda
+
     def apply(self, env: gym.Env[Any, Any], memory: Memory) -> gym.Env[Any, Any]:
         for wrapper, settings in copy.deepcopy(self.layers):
             env = wrapper(env, **settings, **({"memory": memory} if issubclass(wrapper, PerceiveConcepts) else {}))
         return env
+
+
+def _unpickle_recipe(layers: bytes) -> Recipe:
+    return Recipe(cloudpickle.loads(layers))

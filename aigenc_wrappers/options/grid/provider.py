@@ -27,10 +27,11 @@ BABBLE, EXPLORE, APPROACH, INTERACT, PLACE, PROBE = KINDS = (
 )
 
 # Priorities before memory has a say, in log-odds: what is near and has not been done yet comes first.
-_BY_KIND = {BABBLE: 4.0, EXPLORE: 0.0, APPROACH: -5.0, INTERACT: 0.0, PLACE: -1.5, PROBE: -3.0}
+_BY_KIND = {BABBLE: 4.0, EXPLORE: 0.5, APPROACH: -5.0, INTERACT: 0.0, PLACE: -1.5, PROBE: -3.0}
 _PER_LOG_STEP = -1.5
 _PER_LOG_REPEAT = -4.0
 _NOT_THE_NEAREST = -3.0
+_ALREADY_HANDLED = -3.0
 _ENDS_UNREWARDED = -8.0
 
 # How many steps of detour it is worth not to cut off each of these when putting something down.
@@ -51,6 +52,7 @@ class GridOptions(OptionProvider):
     def reset(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._done: Counter[tuple[str, int, Hashable]] = Counter()
+        self._handled: set[Hashable] = set()
 
     def offer(self, graph: ConceptGraph) -> list[Option]:
         self._route_of: dict[tuple[str, int, int], int] = {}
@@ -81,6 +83,7 @@ class GridOptions(OptionProvider):
             if route > 0:
                 yield self._option(graph, APPROACH, NO_ACTION, node, route)
             for action, untried, appeal in self._worth_trying(things[node].cell):
+                appeal += _ALREADY_HANDLED * (things[node].id in self._handled and action != self._eyes.motion.forward)
                 alike = (context, action, self._done[INTERACT, action, things[node].id])
                 if alike not in offered:
                     offered.add(alike)
@@ -139,8 +142,7 @@ class GridOptions(OptionProvider):
 
     def _free_place(self, cell: int) -> int:
         eyes = self._eyes
-        handled = {name for kind, _, name in self._done if kind == INTERACT}
-        things = [thing for thing in eyes.map.things if thing.place != IN_HAND and thing.id not in handled]
+        things = [thing for thing in eyes.map.things if thing.place != IN_HAND and thing.id not in self._handled]
         stakes = [(*thing.place, _NEWEST_THING if thing is things[-1] else _UNHANDLED_THING) for thing in things]
         return routes.best_free_place(
             eyes.map.grid,
@@ -157,6 +159,8 @@ class GridOptions(OptionProvider):
         while True:
             sort = sort_of(eyes.ahead)
             tries = [self._done[BABBLE, action, sort] for action in range(eyes.n_actions)]
+            if min(tries) > 0:  # everything has been tried here, so mostly turn to something else
+                tries = [count / (1 + 2 * (motion != STAY)) for count, motion in zip(tries, eyes.motion.motions)]
             action = int(np.argmin(tries + self._rng.random(eyes.n_actions)))
             self._done[BABBLE, action, sort] += 1
             yield action
@@ -183,6 +187,8 @@ class GridOptions(OptionProvider):
             yield option.action
         if self._eyes.had_effect or not option.untried:
             self._done[done] += 1
+        if self._eyes.had_effect:
+            self._handled.add(done[2])
 
     def _interrupted(self, revision: int) -> bool:
         """Anything new is a reason to decide again."""

@@ -96,7 +96,9 @@ class AffordanceModel:
                 _, (sort, held_type, *_) = max((weight, outcome) for outcome, (weight, _) in outcomes.items())
                 reward = sum(reward for _, reward in outcomes.values())
                 endings = sum(weight for outcome, (weight, _) in outcomes.items() if outcome[2])
-                repertoire.known[action] = Affordance(sort, held_type, 1 - idle / tries, reward / tries, endings / tries)
+                repertoire.known[action] = Affordance(
+                    sort, held_type, 1 - idle / tries, reward / tries, endings / tries
+                )
         return repertoire
 
     def _promise(self, context: Context, action: int) -> float:

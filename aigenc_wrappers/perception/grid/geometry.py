@@ -29,7 +29,9 @@ def moved(x: int, y: int, heading: int, motion: int) -> Pose:
 
 
 @njit(cache=True)
-def contradictions(grid: Cells, x: int, y: int, heading: int, view: Cells, last_view: Cells) -> NDArray[np.int64]:
+def contradictions(
+    grid: Cells, x: int, y: int, heading: int, view: Cells, last_view: Cells, is_terrain: Flags
+) -> NDArray[np.int64]:
     """For each motion, how many cells of the new view disagree with the map if that motion took place."""
     size, middle = len(view), len(view) // 2
     counts = np.zeros(len(MOTIONS), dtype=np.int64)
@@ -43,8 +45,11 @@ def contradictions(grid: Cells, x: int, y: int, heading: int, view: Cells, last_
                     continue
                 known = grid[offset(new_x, new_y, new_heading, ahead, i - middle)]
                 counts[motion] += known > TRODDEN and known != view[i, j]
-    if view[middle, size - 2] == last_view[middle, size - 2]:
+    faced, faces = last_view[middle, size - 2], view[middle, size - 2]
+    if faced == faces:
         counts[STAY] += ((view == UNSEEN) != (last_view == UNSEEN)).any()  # the same spot shows the same cells
+    elif is_terrain[faced >> 16] and view[middle, size - 1] == last_view[middle, size - 1]:
+        counts[STAY] += 1  # terrain seldom changes by itself: more likely the agent has walked up to something
     return counts
 
 

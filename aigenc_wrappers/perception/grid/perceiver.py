@@ -56,7 +56,9 @@ class GridPerceiver(Perceiver):
         ahead, context = self.ahead, self.context(self.ahead)
         place_ahead = geometry.offset(*self.map.pose, 1, 0)
         turn = None if compass is None or self._compass is None else (compass - self._compass) % 4
-        contradictions = geometry.contradictions(self.map.grid, *self.map.pose, view, self._view).tolist()
+        contradictions = geometry.contradictions(
+            self.map.grid, *self.map.pose, view, self._view, self.terrain.is_terrain
+        ).tolist()
         trust_map = self.motion.can_steer
         motion, self.moved_as_expected = self.motion.infer(action, contradictions, turn, ahead, terminated)
         self._view, self._compass = view, compass

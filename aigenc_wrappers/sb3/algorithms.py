@@ -1,0 +1,186 @@
+"""The thirteen stock algorithms, and their settings for the stack."""
+
+import copy
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+import sb3_contrib
+import stable_baselines3 as sb3
+from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableRolloutBuffer
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.buffers import DictReplayBuffer, DictRolloutBuffer, ReplayBuffer, RolloutBuffer
+from stable_baselines3.common.noise import NormalActionNoise
+from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize, unwrap_vec_wrapper
+
+from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.packing import Layout, layout_of
+from aigenc_wrappers.sb3 import policies
+from aigenc_wrappers.sb3.buffers import COUNTERPARTS
+from aigenc_wrappers.sb3.extractor import GraphExtractor
+from aigenc_wrappers.sb3.lineage import VEC_NORMALIZE
+from aigenc_wrappers.sb3.vec_env import MemoryVecEnv, Recast, as_vec_env, call_on_stacks
+from aigenc_wrappers.wrappers import PackGraph
+
+
+class Algorithm(NamedTuple):
+    stock: type[BaseAlgorithm]
+    policy: Any
+    """None for the stock policy."""
+    actions: type[gym.Space[Any]] | None
+    """The one kind of action space that it takes, if it is particular."""
+    settings: dict[str, Any]
+    rollout: int = 0
+    """Decisions in a rollout, over all envs."""
+    flat: bool = False
+
+
+_HEADS = {"net_arch": {"pi": [], "vf": [64]}}
+_PPO = {"batch_size": 64, "n_epochs": 4, "learning_rate": 1e-3, "policy_kwargs": _HEADS}
+_REPLAY = {"buffer_size": 100_000, "batch_size": 64, "learning_starts": 0, "learning_rate": 3e-4}
+_Q = _REPLAY | {"exploration_initial_eps": 0.01, "exploration_final_eps": 0.01, "target_update_interval": 500}
+_ACTOR_CRITIC = _REPLAY | {"policy_kwargs": {"net_arch": [64, 64]}}
+_DISCRETE, _BOX = gym.spaces.Discrete, gym.spaces.Box
+
+ALGORITHMS = {
+    "ppo": Algorithm(sb3.PPO, policies.SlotPolicy, None, _PPO, rollout=256),
+    "a2c": Algorithm(sb3.A2C, policies.SlotPolicy, None, {"gae_lambda": 0.95, "policy_kwargs": _HEADS}, rollout=64),
+    "maskable_ppo": Algorithm(sb3_contrib.MaskablePPO, policies.MaskableSlotPolicy, None, _PPO, rollout=256),
+    "recurrent_ppo": Algorithm(
+        sb3_contrib.RecurrentPPO,
+        policies.RecurrentSlotPolicy,
+        None,
+        _PPO | {"policy_kwargs": _HEADS | {"lstm_hidden_size": 32}},
+        rollout=256,
+    ),
+    "trpo": Algorithm(sb3_contrib.TRPO, policies.SlotPolicy, None, {"policy_kwargs": _HEADS}, rollout=256),
+    "dqn": Algorithm(sb3.DQN, policies.SlotDQNPolicy, _DISCRETE, _Q | {"policy_kwargs": {"net_arch": [32]}}),
+    "qrdqn": Algorithm(
+        sb3_contrib.QRDQN,
+        policies.SlotQRDQNPolicy,
+        _DISCRETE,
+        _Q | {"policy_kwargs": {"net_arch": [32], "n_quantiles": 16}},
+    ),
+    "sac": Algorithm(sb3.SAC, None, _BOX, _ACTOR_CRITIC),
+    "td3": Algorithm(sb3.TD3, None, _BOX, _ACTOR_CRITIC),
+    "ddpg": Algorithm(sb3.DDPG, None, _BOX, _ACTOR_CRITIC),
+    "tqc": Algorithm(sb3_contrib.TQC, None, _BOX, _ACTOR_CRITIC),
+    "crossq": Algorithm(sb3_contrib.CrossQ, None, _BOX, _ACTOR_CRITIC, flat=True),
+    "ars": Algorithm(
+        sb3_contrib.ARS,
+        policies.SlotARSPolicy,
+        None,
+        {"zero_policy": False, "n_delta": 4, "delta_std": 0.02, "policy_kwargs": {"net_arch": []}},
+    ),
+}
+
+
+def make_model(algo: str, env: gym.Env[Any, Any] | VecEnv, seed: int | None = None, **overrides: Any) -> Any:
+    """An instance of the stock class, with settings that suit the stack. `learn(n)` counts decisions.
+
+    Args:
+        algo: A key of `ALGORITHMS`, such as "ppo".
+        env: A wrapped env, or a VecEnv of them. The model sees it through whatever spaces the algorithm needs.
+        overrides: For the stock class. `policy_kwargs` are merged with ours.
+    """
+    algorithm = _named(algo)
+    venv = as_vec_env(env)
+    layout, actions = layout_of(venv.observation_space), _action_space(algo, venv.action_space)
+    if algorithm.flat and layout.goals:
+        raise AigencError(f"{algo} takes only one flat Box, which cannot hold a goal env's keys. Use sac or tqc.")
+    if actions != venv.action_space or algorithm.flat > layout.flat:
+        venv = Recast(venv, actions, algorithm.flat)
+    model = algorithm.stock(env=venv, **algo_kwargs(algo, venv, seed=seed, **overrides))
+    return attach(model)
+
+
+def attach(model: BaseAlgorithm) -> BaseAlgorithm:
+    """What a constructor's arguments cannot do: log the stack's figures, and discount in RecurrentPPO."""
+    if model.env is not None and isinstance(shared := unwrap_vec_wrapper(model.env, MemoryVecEnv), MemoryVecEnv):
+        shared.log_to(model)
+    return discount_options(model) if isinstance(model, sb3_contrib.RecurrentPPO) else model
+
+
+def discount_options(model: Any) -> Any:
+    """Make an on-policy model discount by primitive steps. RecurrentPPO, built or loaded by hand, needs this."""
+    buffer = model.rollout_buffer
+    if layout_of(model.observation_space).has_options:
+        buffer.__class__ = COUNTERPARTS.get(type(buffer), type(buffer))
+    return model
+
+
+def algo_kwargs(algo: str, env: gym.Env[Any, Any] | VecEnv, **overrides: Any) -> dict[str, Any]:
+    """The settings of `make_model`, the policy among them: `PPO(env=env, **algo_kwargs("ppo", env))`."""
+    algorithm, layout = _named(algo), layout_of(env.observation_space)
+    _check_fit(algo, env, layout)
+    settings = copy.deepcopy(algorithm.settings)
+    settings["policy"] = algorithm.policy or ("MlpPolicy" if layout.flat else "MultiInputPolicy")
+    settings["policy_kwargs"] |= {"features_extractor_class": GraphExtractor, **overrides.pop("policy_kwargs", {})}
+    n_envs = env.num_envs if isinstance(env, VecEnv) else 1
+    if algorithm.rollout:
+        settings["n_steps"] = max(algorithm.rollout // n_envs, 8)
+    if algo in ("ppo", "maskable_ppo"):  # whole minibatches, whatever the number of envs
+        settings["n_steps"] -= settings["n_steps"] % 4
+        settings["batch_size"] = settings["n_steps"] * n_envs // 4
+    if issubclass(algorithm.stock, OffPolicyAlgorithm):
+        settings["train_freq"] = max(8 // n_envs, 1)
+    if algo in ("td3", "ddpg"):
+        shape = env.action_space.shape or ()
+        settings["action_noise"] = NormalActionNoise(np.zeros(shape), np.full(shape, 0.1))
+    if algo != "ars":
+        settings["gamma"] = call_on_stacks(env, _gamma)[0] if isinstance(env, VecEnv) else env.get_wrapper_attr("gamma")
+    settings |= overrides
+    return _with_option_buffer(algo, settings, layout) if layout.has_options else settings
+
+
+def _with_option_buffer(algo: str, settings: dict[str, Any], layout: Layout) -> dict[str, Any]:
+    """Swap the stock buffer, the default or the one asked for, for its counterpart that discounts options."""
+    algorithm = ALGORITHMS[algo]
+    if issubclass(algorithm.stock, OffPolicyAlgorithm):
+        key, default = "replay_buffer_class", ReplayBuffer if layout.flat else DictReplayBuffer
+        settings["replay_buffer_kwargs"] = (settings.get("replay_buffer_kwargs") or {}) | {"gamma": settings["gamma"]}
+    elif algo == "maskable_ppo":
+        key, default = "rollout_buffer_class", MaskableRolloutBuffer if layout.flat else MaskableDictRolloutBuffer
+    elif algo in ("recurrent_ppo", "ars"):
+        return settings
+    else:
+        key, default = "rollout_buffer_class", RolloutBuffer if layout.flat else DictRolloutBuffer
+    asked = settings.get(key) or default
+    if asked not in COUNTERPARTS and not issubclass(asked, tuple(COUNTERPARTS.values())):
+        raise AigencError(
+            f"{asked.__name__} would discount an option as one step. "
+            f"Derive it from aigenc_wrappers.sb3.buffers.{COUNTERPARTS[default].__name__}."
+        )
+    return settings | {key: COUNTERPARTS.get(asked, asked)}
+
+
+def _named(algo: str) -> Algorithm:
+    if algo not in ALGORITHMS:
+        raise AigencError(f"There is no algorithm named {algo!r}. Choose from {', '.join(ALGORITHMS)}.")
+    return ALGORITHMS[algo]
+
+
+def _action_space(algo: str, actions: gym.Space[Any]) -> gym.Space[Any]:
+    """`PackGraph` takes a choice either as a number or as bids, so an algorithm may be shown either space."""
+    if ALGORITHMS[algo].actions is _BOX and isinstance(actions, gym.spaces.Discrete):
+        return gym.spaces.Box(-1, 1, (int(actions.n),), np.float32)
+    return actions
+
+
+def _check_fit(algo: str, env: gym.Env[Any, Any] | VecEnv, layout: Layout) -> None:
+    algorithm = ALGORITHMS[algo]
+    normaliser = unwrap_vec_wrapper(env, VecNormalize) if isinstance(env, VecEnv) else None
+    if isinstance(normaliser, VecNormalize) and (normaliser.norm_obs or normaliser.norm_reward):
+        raise AigencError(VEC_NORMALIZE)
+    if algorithm.actions is not None and not isinstance(env.action_space, algorithm.actions):
+        raise AigencError(
+            f"{algo} needs {algorithm.actions.__name__} actions, not {env.action_space}. If the env's own are Discrete, "
+            f"wrap it with actions={algorithm.actions.__name__.lower()!r}; otherwise choose another algorithm."
+        )
+    if algorithm.flat and not layout.flat:
+        raise AigencError(f"{algo} takes only one flat Box. Wrap the env with layout='flat', or use make_model.")
+
+
+def _gamma(stack: PackGraph) -> float:
+    return stack.gamma

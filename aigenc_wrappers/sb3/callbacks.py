@@ -1,0 +1,91 @@
+"""Callbacks that count primitive steps."""
+
+import functools
+import os
+
+from sb3_contrib import ARS
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import unwrap_vec_wrapper
+
+from aigenc_wrappers.sb3.logs import StackLog
+from aigenc_wrappers.sb3.runs import memory_of, save
+from aigenc_wrappers.sb3.vec_env import MemoryVecEnv, call_on_stacks
+from aigenc_wrappers.wrappers import PackGraph
+from aigenc_wrappers.wrappers.base import check_count
+
+_MOST_STEPS = 10**15
+
+
+class CountsEnvSteps(BaseCallback):
+    """`env_steps` is the primitive steps, over all envs, since `learn` was called."""
+
+    def _on_training_start(self) -> None:
+        self._steps_before = self._total_steps()
+
+    @property
+    def env_steps(self) -> int:
+        return self._total_steps() - self._steps_before
+
+    def _total_steps(self) -> int:
+        if isinstance(shared := unwrap_vec_wrapper(self.training_env, MemoryVecEnv), MemoryVecEnv):
+            return shared.primitive_steps
+        return sum(call_on_stacks(self.training_env, _primitive_steps))
+
+    def stop(self) -> bool:
+        """Return this from `_on_step` to end training. ARS ignores a callback's answer, and ends after its update."""
+        if isinstance(self.model, ARS):
+            self.model.num_timesteps = max(self.model.num_timesteps, self.model._total_timesteps)
+        return False
+
+
+class StopAfterEnvSteps(CountsEnvSteps):
+    """Stops `learn` once the envs have taken `n` primitive steps in all. The options under way finish first."""
+
+    def __init__(self, n: int) -> None:
+        super().__init__()
+        check_count("The number of steps", n, 1, _MOST_STEPS)
+        self.n = n
+
+    def _on_step(self) -> bool:
+        return self.env_steps < self.n or self.stop()
+
+
+class SaveEvery(CountsEnvSteps):
+    """Checkpoints with `sb3.save` every `n` primitive steps, and when training ends. Each replaces the last, whole."""
+
+    def __init__(self, n: int, path: str | os.PathLike[str]) -> None:
+        super().__init__()
+        check_count("The number of steps", n, 1, _MOST_STEPS)
+        self.n, self.path = n, path
+
+    def _on_training_start(self) -> None:
+        super()._on_training_start()
+        self._saved_at = 0
+
+    def _on_step(self) -> bool:
+        if (steps := self.env_steps) >= self._saved_at + self.n:
+            self._saved_at = steps
+            self.save()
+        return True
+
+    def _on_training_end(self) -> None:
+        self.save()
+
+    def save(self) -> None:
+        save(self.model, self.path)
+
+
+class LogStack(CountsEnvSteps):
+    """Logs the stack's figures for a model built by hand. One from `make_model` or `load` logs them by itself."""
+
+    def _on_training_start(self) -> None:
+        super()._on_training_start()
+        self._log = StackLog(memory_of(self.model), functools.partial(call_on_stacks, self.training_env))
+
+    def _on_step(self) -> bool:
+        self._log.record(self.logger, self._total_steps())
+        return True
+
+
+def _primitive_steps(stack: PackGraph) -> int:
+    return stack.agent.counters["primitive_steps"]

@@ -1,0 +1,133 @@
+"""The graph network, as a Stable-Baselines3 features extractor."""
+
+from typing import Any
+
+import gymnasium as gym
+import torch
+from stable_baselines3.common.preprocessing import get_flattened_obs_dim
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
+from torch import Tensor, nn
+
+from aigenc_wrappers.packing import layout_of
+from aigenc_wrappers.packing.layout import PRIORITY_UNIT, SLOT_VALUES
+from aigenc_wrappers.sb3.lineage import LineageGuard
+
+_EMPTY_SLOT_PRIORITY = -3.0
+
+
+class GraphExtractor(BaseFeaturesExtractor):
+    """Message passing over typed edges, both ways. Neither the order of the nodes nor padding changes its output.
+
+    The features are the pooled graph (`width`), a goal env's own keys, and then for each slot its embedding
+    (`slot_width`) followed by its priority in units of `PRIORITY_UNIT` log-odds.
+
+    Args:
+        width: The size of a node's state.
+        rounds: How many times messages are passed.
+        slot_width: The size of a slot's embedding.
+    """
+
+    def __init__(self, observation_space: gym.Space[Any], width: int = 32, rounds: int = 2, slot_width: int = 16):
+        layout = layout_of(observation_space)
+        goal_width = sum(get_flattened_obs_dim(space) for _, space in layout.goals)
+        super().__init__(observation_space, width + goal_width + layout.n_slots * (slot_width + 1))
+        self.layout, self.width, self.slot_width = layout, width, slot_width
+        self.guard = LineageGuard()
+        self._n_edge_types = 2 * len(layout.graph.kinds) + 1
+        self.node_input = nn.Linear(layout.fields["nodes"].shape[1], width)
+        self.edge_type = nn.Embedding(2 * self._n_edge_types, width)
+        self.edge_input = nn.Linear(layout.fields["edge_features"].shape[1], width, bias=False)
+        self.messages = nn.ModuleList(nn.Linear(width, width) for _ in range(rounds))
+        self.updates = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(rounds))
+        self.pool = nn.Linear(2 * width, width)
+        self.option_kind = nn.Embedding(len(layout.graph.option_kinds) + 1, width)
+        self.option_action = nn.Embedding(layout.n_actions + 1, width)
+        self.slot_input = nn.Linear(2 * width + len(SLOT_VALUES), width)
+        self.slot_output = nn.Linear(width, slot_width)
+        for embedding in (self.edge_type, self.option_kind, self.option_action):
+            nn.init.normal_(embedding.weight, std=0.5)
+
+    def forward(self, observations: Any) -> Tensor:
+        self.guard(self.layout.read(observations, "lineage"))
+        nodes, present = self._nodes(observations)
+        total = present.sum(dim=1).clamp(min=1)
+        # States are never negative, so the zeros of padding leave the maximum as it is.
+        pooled = self.pool(torch.cat([nodes.sum(dim=1) / total, nodes.amax(dim=1)], dim=1)).relu()
+        goals = [observations[key].flatten(1) for key, _ in self.layout.goals]
+        return torch.cat([pooled, *goals, self._slots(observations, nodes, pooled).flatten(1)], dim=1)
+
+    def _nodes(self, observations: Any) -> tuple[Tensor, Tensor]:
+        """Each node's state, zero for padding, and the mask of real nodes."""
+        rows = self.layout.read(observations, "nodes")
+        batch, max_nodes, _ = rows.shape
+        present = rows[..., :1] > 0.5
+        states = self.node_input(rows * present).relu().flatten(0, 1)
+
+        edges = self.layout.read(observations, "edges").long()
+        graph, row = (edges[..., 2] > 0).nonzero(as_tuple=True)
+        edges = edges[graph, row]
+        # Clamping lets a random sample of the observation space through.
+        ends = (edges[:, :2].clamp(0, max_nodes - 1) + graph[:, None] * max_nodes).T
+        senders, receivers = ends.flatten(), ends.flip(0).flatten()
+        kind = edges[:, 2].clamp(max=self._n_edge_types - 1)
+        features = self.edge_input(self.layout.read(observations, "edge_features")[graph, row])
+        relation = self.edge_type(torch.cat([kind, kind + self._n_edge_types])) + features.repeat(2, 1)
+        scale = torch.bincount(receivers, minlength=len(states)).clamp(min=1).rsqrt()[:, None]
+
+        for message, update in zip(self.messages, self.updates, strict=True):
+            sent = (message(states).index_select(0, senders) + relation).relu()
+            received = torch.zeros_like(states).index_add(0, receivers, sent) * scale
+            states = (states + update(torch.cat([states, received], dim=1))).relu()
+        return states.view(batch, max_nodes, self.width) * present, present
+
+    def _slots(self, observations: Any, nodes: Tensor, pooled: Tensor) -> Tensor:
+        kind, action, target = self.layout.read(observations, "slot_links").long().clamp(min=0).unbind(-1)
+        values, filled = self.layout.read(observations, "slot_values"), (kind > 0)[..., None]
+        index = (target - 1).clamp(0, nodes.shape[1] - 1)[..., None].expand(-1, -1, self.width)
+        targets = nodes.gather(1, index) * (target > 0)[..., None]
+        hidden = (
+            self.slot_input(torch.cat([values, targets, pooled[:, None].expand_as(targets)], dim=2))
+            + self.option_kind(kind.clamp(max=self.option_kind.num_embeddings - 1))
+            + self.option_action(action.clamp(max=self.option_action.num_embeddings - 1))
+        )
+        embeddings = self.slot_output(hidden.relu()).tanh() * filled
+        return torch.cat([embeddings, torch.where(filled, values[..., :1], _EMPTY_SLOT_PRIORITY)], dim=2)
+
+
+class SlotHead(nn.Module):
+    """Scores every slot with the same weights, as a correction to its priority. It starts with no correction.
+
+    Args:
+        context_width: How many more inputs follow the extractor's features, such as an LSTM's output.
+        outputs: Scores for each slot. The result is (batch, outputs * slots), slot by slot within each output.
+        prior_weight: What a log-odds of priority is worth in a score.
+        baseline: Whether to add a term that all slots share, as a value function needs.
+    """
+
+    def __init__(
+        self,
+        extractor: GraphExtractor,
+        hidden: list[int],
+        *,
+        context_width: int = 0,
+        outputs: int = 1,
+        prior_weight: float = 1.0,
+        baseline: bool = False,
+    ) -> None:
+        super().__init__()
+        self._end, self._slot_shape = extractor.features_dim, (extractor.layout.n_slots, extractor.slot_width + 1)
+        self._start = self._end - self._slot_shape[0] * self._slot_shape[1]
+        self._prior_weight = prior_weight * PRIORITY_UNIT
+        layers = create_mlp(extractor.slot_width + context_width, outputs, hidden)
+        for parameter in layers[-1].parameters():
+            nn.init.zeros_(parameter)
+        self.correction = nn.Sequential(*layers)
+        self.baseline = nn.Sequential(*create_mlp(self._end, outputs, [64])) if baseline else None
+
+    def forward(self, features: Tensor) -> Tensor:
+        slots = features[:, self._start : self._end].unflatten(1, self._slot_shape)
+        context = features[:, None, self._end :].expand(-1, slots.shape[1], -1)
+        scores = self.correction(torch.cat([slots[..., :-1], context], dim=2)) + self._prior_weight * slots[..., -1:]
+        if self.baseline is not None:
+            scores = scores + self.baseline(features)[:, None]
+        return scores.transpose(1, 2).flatten(1)

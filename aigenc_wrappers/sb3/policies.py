@@ -1,0 +1,150 @@
+"""Stock policies with one change: where actions are slots, a `SlotHead` scores them.
+
+A stock last layer has separate weights for each slot and starts uniform. This one shares them, and starts from the
+slots' priorities.
+"""
+
+import copy
+import warnings
+from typing import Any
+
+import gymnasium as gym
+import torch
+from sb3_contrib.ars.policies import ARSPolicy
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from sb3_contrib.qrdqn.policies import QRDQNPolicy
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.dqn.policies import DQNPolicy
+from torch import Tensor, nn
+
+from aigenc_wrappers.packing import layout_of
+from aigenc_wrappers.sb3.buffers import LAST_OPTION
+from aigenc_wrappers.sb3.extractor import GraphExtractor, SlotHead
+
+_Q_PER_LOG_ODDS = 0.05
+
+
+def _scores_slots(policy: Any, extractor: Any) -> bool:
+    discrete = isinstance(policy.action_space, gym.spaces.Discrete)
+    return discrete and isinstance(extractor, GraphExtractor) and extractor.layout.has_options
+
+
+class _SlotActorCritic:
+    """The actor's part of `net_arch` gives the hidden layers of the head."""
+
+    def _build(self: Any, lr_schedule: Any) -> None:
+        stock_build = super()._build  # type: ignore[misc]
+        self.scores_slots = _scores_slots(self, self.pi_features_extractor)
+        if not self.scores_slots:
+            return stock_build(lr_schedule)
+        given = self.net_arch
+        actor, critic = (given.get("pi", []), given.get("vf", [])) if isinstance(given, dict) else (given, given)
+        self.net_arch = {"pi": [], "vf": critic}
+        stock_build(lr_schedule)
+        self.net_arch = given
+        self.action_net = SlotHead(self.pi_features_extractor, actor, context_width=getattr(self, "lstm_output_dim", 0))
+        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
+
+    def predict_values(self: Any, obs: Any, *args: Any, **kwargs: Any) -> Tensor:
+        # The rollout buffer gets these values for its last observation, but not that observation itself.
+        values: Tensor = super().predict_values(obs, *args, **kwargs)  # type: ignore[misc]
+        vars(values)[LAST_OPTION] = layout_of(self.observation_space).read(obs, "last_option")
+        return values
+
+
+class SlotPolicy(_SlotActorCritic, ActorCriticPolicy):
+    """For PPO, A2C and TRPO."""
+
+
+class MaskableSlotPolicy(_SlotActorCritic, MaskableActorCriticPolicy):
+    """For MaskablePPO."""
+
+
+class RecurrentSlotPolicy(_SlotActorCritic, RecurrentActorCriticPolicy):
+    """For RecurrentPPO. The head sees the slots beside the LSTM's output."""
+
+    scores_slots: bool
+    _bootstrap: Tensor | None = None
+
+    def _build_mlp_extractor(self) -> None:
+        super()._build_mlp_extractor()
+        if self.scores_slots:
+            self.mlp_extractor.value_net.insert(0, _LastColumns(self.lstm_output_dim))
+
+    def _process_sequence(self, features: Tensor, *args: Any) -> Any:  # type: ignore[override]
+        output, states = super()._process_sequence(features, *args)
+        return torch.cat([features, output], dim=1) if self.scores_slots else output, states
+
+    def predict_values(self, obs: Any, *args: Any, **kwargs: Any) -> Tensor:
+        self._bootstrap = super().predict_values(obs, *args, **kwargs)
+        return self._bootstrap
+
+    def evaluate_actions(self, *args: Any, **kwargs: Any) -> Any:
+        if self.scores_slots and hasattr(self._bootstrap, LAST_OPTION):
+            warnings.warn(
+                "RecurrentPPO takes no rollout_buffer_class, so it is discounting once per option, not per primitive "
+                "step. Call aigenc_wrappers.sb3.discount_options(model) first, or use sb3.make_model or sb3.load.",
+                stacklevel=2,
+            )
+        return super().evaluate_actions(*args, **kwargs)
+
+
+class _LastColumns(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self._width = width
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return inputs[:, -self._width :]
+
+
+class SlotDQNPolicy(DQNPolicy):
+    def make_q_net(self) -> Any:
+        network = super().make_q_net()
+        if _scores_slots(self, network.features_extractor):
+            network.q_net = _value_head(network, 1)
+        return network
+
+
+class SlotQRDQNPolicy(QRDQNPolicy):
+    def make_quantile_net(self) -> Any:
+        network = super().make_quantile_net()
+        if _scores_slots(self, network.features_extractor):
+            network.quantile_net = _value_head(network, network.n_quantiles)
+        return network
+
+
+def _value_head(network: Any, outputs: int) -> nn.Sequential:
+    extractor = network.features_extractor
+    head = SlotHead(extractor, network.net_arch, outputs=outputs, prior_weight=_Q_PER_LOG_ODDS, baseline=True)
+    return nn.Sequential(head).to(network.device)
+
+
+class SlotARSPolicy(ARSPolicy):
+    """For ARS, whose stock policy takes no features extractor."""
+
+    def __init__(
+        self,
+        *args: Any,
+        features_extractor_class: type[GraphExtractor] = GraphExtractor,
+        features_extractor_kwargs: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        vars(self)["_extractor"] = (features_extractor_class, features_extractor_kwargs or {})
+        super().__init__(*args, **kwargs)
+        self.features_extractor.guard.binds_while_acting = True  # type: ignore[union-attr]
+        if _scores_slots(self, self.features_extractor):
+            assert isinstance(self.features_extractor, GraphExtractor)
+            self.action_net = nn.Sequential(SlotHead(self.features_extractor, self.net_arch))
+
+    def make_features_extractor(self) -> Any:
+        extractor_class, kwargs = vars(self)["_extractor"]
+        return extractor_class(self.observation_space, **kwargs)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "SlotARSPolicy":
+        # ARS acts only through copies of the policy, so they share its record of the memory.
+        memo[id(self.features_extractor.guard)] = self.features_extractor.guard
+        clone = object.__new__(type(self))
+        vars(clone).update(copy.deepcopy(vars(self), memo))
+        return clone

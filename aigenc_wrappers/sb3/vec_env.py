@@ -1,0 +1,154 @@
+"""SB3's vector envs, on one memory."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.env_util import is_wrapped
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv, VecEnvWrapper, unwrap_vec_wrapper
+
+from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.memory import Memory
+from aigenc_wrappers.packing import layout_of
+from aigenc_wrappers.sb3.logs import StackLog
+from aigenc_wrappers.wrappers.pack import COMMITS
+from aigenc_wrappers.wrappers.sharing import DEAD_WORKER, MemoryHub
+from aigenc_wrappers.wrappers.vector import EnvSource, make_env, wrapped_factory
+
+
+def make_vec_env(
+    env: EnvSource,
+    n_envs: int,
+    memory: Memory | None = None,
+    seed: int | None = None,
+    vec_env_cls: Callable[..., VecEnv] | None = None,
+    vec_env_kwargs: dict[str, Any] | None = None,
+    **wrap_kwargs: Any,
+) -> MemoryVecEnv:
+    """`n_envs` wrapped envs that share one memory, each with a `Monitor` under its options.
+
+    Args:
+        env: An id, or a function that makes an unwrapped env.
+        vec_env_cls: `DummyVecEnv` (the default) or `SubprocVecEnv`.
+        vec_env_kwargs: For that class, such as `{"start_method": "spawn"}`.
+        wrap_kwargs: For `wrap`.
+    """
+    factory = functools.partial(wrapped_factory(env, n_envs, wrap_kwargs), monitored)
+    if memory is not None and not isinstance(memory, Memory):
+        raise AigencError(f"memory must be a Memory, not {memory!r}. Open a saved one with Memory.load(path).")
+    if vec_env_cls not in (None, DummyVecEnv):
+        factory().close()  # a mistake raised in a worker would reach the user as a bare EOFError
+    venv = (vec_env_cls or DummyVecEnv)([factory] * n_envs, **vec_env_kwargs or {})
+    if seed is not None:
+        venv.seed(seed)
+    return MemoryVecEnv(venv, Memory() if memory is None else memory)
+
+
+def monitored(env: EnvSource | gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+    env = make_env(env)
+    return env if is_wrapped(env, Monitor) else Monitor(env)
+
+
+def as_vec_env(env: gym.Env[Any, Any] | VecEnv) -> VecEnv:
+    """A wrapped env, or any VecEnv of them, as a VecEnv that keeps its envs on one memory."""
+    if not isinstance(env, gym.Env | VecEnv):
+        raise AigencError(
+            f"Expected a wrapped env or an SB3 VecEnv of them, not {env!r}. "
+            "Make one with aigenc.wrap(gym.make(id)) or aigenc_wrappers.sb3.make_vec_env(id, n_envs)."
+        )
+    layout_of(env.observation_space)
+    venv = env if isinstance(env, VecEnv) else DummyVecEnv([lambda: env])
+    return venv if unwrap_vec_wrapper(venv, MemoryVecEnv) else MemoryVecEnv(venv)
+
+
+def call_on_stacks(venv: VecEnv, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    return venv.env_method("call_on_stack", function, *arguments)
+
+
+class MemoryVecEnv(VecEnvWrapper):
+    """Keeps a VecEnv's envs on one memory, `.memory`, counts `.primitive_steps`, and logs for a model."""
+
+    def __init__(self, venv: VecEnv, memory: Memory | None = None) -> None:
+        super().__init__(venv)
+        self._hub = MemoryHub(functools.partial(call_on_stacks, venv), memory)
+        self.memory = self._hub.memory
+        self.primitive_steps = 0
+        self._log = StackLog(self._hub.memory, functools.partial(call_on_stacks, venv))
+        self._model: Callable[[], BaseAlgorithm | None] = lambda: None
+        self._start, self._returns, self._lengths = time.time(), np.zeros(self.num_envs), np.zeros(self.num_envs, int)
+
+    def log_to(self, model: BaseAlgorithm) -> None:
+        self._model = weakref.ref(model)
+
+    def reset(self) -> Any:
+        self._returns[:], self._lengths[:] = 0, 0
+        with self._naming_dead_workers():
+            self._hub.publish()
+            return self.venv.reset()
+
+    def step_async(self, actions: Any) -> None:
+        with self._naming_dead_workers():
+            self._hub.publish()
+            self.venv.step_async(actions)
+
+    def step_wait(self) -> Any:
+        with self._naming_dead_workers():
+            observations, rewards, dones, infos = self.venv.step_wait()
+            self._hub.merge(info.pop(COMMITS, None) for info in infos)
+            steps = [info["primitive_steps"] for info in infos]
+            self.primitive_steps += sum(steps)
+            self._returns += rewards
+            self._lengths += steps
+            for i in np.flatnonzero(dones):
+                episode = {"r": float(self._returns[i]), "l": int(self._lengths[i]), "t": time.time() - self._start}
+                infos[i].setdefault("episode", episode)  # as a Monitor under the options would
+                self._returns[i], self._lengths[i] = 0, 0
+            if (logger := getattr(self._model(), "_logger", None)) is not None:
+                self._log.record(logger, self.primitive_steps)
+        return observations, rewards, dones, infos
+
+    @contextlib.contextmanager
+    def _naming_dead_workers(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, ConnectionError) as error:
+            workers = self.unwrapped
+            if not isinstance(workers, SubprocVecEnv):
+                raise
+            for process in workers.processes:  # or close() would wait for answers that never come
+                process.terminate()
+                process.join()
+            workers.closed = True
+            raise AigencError(DEAD_WORKER) from error
+
+
+class Recast(VecEnvWrapper):
+    """Shows an algorithm the kind of spaces that it needs, and leaves the envs themselves as they are."""
+
+    def __init__(self, venv: VecEnv, action_space: gym.Space[Any], flat: bool) -> None:
+        self._layout = layout_of(venv.observation_space)
+        self._shown = dataclasses.replace(self._layout, flat=flat or self._layout.flat)
+        super().__init__(venv, self._shown.space(), action_space)
+
+    def reset(self) -> Any:
+        return self._recast(self.venv.reset())
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for info in infos:
+            if "terminal_observation" in info:
+                info["terminal_observation"] = self._recast(info["terminal_observation"])
+        return self._recast(observations), rewards, dones, infos
+
+    def _recast(self, observations: Any) -> Any:
+        return observations if self._shown.flat == self._layout.flat else self._shown.join(observations)
