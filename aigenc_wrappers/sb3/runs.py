@@ -26,6 +26,7 @@ from aigenc_wrappers.wrappers.stack import Recipe
 from aigenc_wrappers.wrappers.vector import EnvSource, check_source
 
 VERSION = 1
+IN_FOLDER = "model.zip"
 _HEADER, _MEMORY, _RECIPE = "aigenc/run.json", "aigenc/memory.npz", "aigenc/wrappers.pkl"
 
 _loaded: weakref.WeakKeyDictionary[BaseAlgorithm, tuple[Memory, Recipe]] = weakref.WeakKeyDictionary()
@@ -115,9 +116,9 @@ def read_notes(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def _open(path: str | os.PathLike[str]) -> tuple[io.BytesIO, dict[str, Any]]:
-    file = _with_suffix(path) if _with_suffix(path).is_file() else Path(path)
-    if not file.is_file():
-        raise AigencError(f"There is no saved run at {path}. Give the file that sb3.save wrote.")
+    file = next((file for file in (_with_suffix(path), Path(path), Path(path, IN_FOLDER)) if file.is_file()), None)
+    if file is None:
+        raise AigencError(f"There is no saved run at {path}. Give what sb3.save or aigenc train wrote.")
     content = io.BytesIO(file.read_bytes())
     try:
         with zipfile.ZipFile(content) as archive:

@@ -83,6 +83,7 @@ class MemoryVecEnv(VecEnvWrapper):
         self._hub = MemoryHub(functools.partial(call_on_stacks, venv), memory)
         self.memory = self._hub.memory
         self.primitive_steps = 0
+        self.last_infos: list[dict[str, Any]] = []  # for callbacks, to which ARS does not show them
         self._log = StackLog(self._hub.memory, functools.partial(call_on_stacks, venv))
         self._model: Callable[[], BaseAlgorithm | None] = lambda: None
         self._start, self._returns, self._lengths = time.time(), np.zeros(self.num_envs), np.zeros(self.num_envs, int)
@@ -105,6 +106,7 @@ class MemoryVecEnv(VecEnvWrapper):
         with self._naming_dead_workers():
             observations, rewards, dones, infos = self.venv.step_wait()
             self._hub.merge(info.pop(COMMITS, None) for info in infos)
+            self.last_infos = infos
             steps = [info["primitive_steps"] for info in infos]
             self.primitive_steps += sum(steps)
             self._returns += rewards

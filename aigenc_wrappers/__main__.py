@@ -1,0 +1,3 @@
+from aigenc_wrappers.cli import main
+
+main()

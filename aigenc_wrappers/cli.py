@@ -1,0 +1,92 @@
+"""The command line. It imports the heavy modules only inside a command, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from aigenc_wrappers.errors import AigencError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+_INTERRUPTED = 130
+
+Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:1 and so on, or auto.")]
+Episodes = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many episodes to evaluate on.")]
+
+
+def _console(stderr: bool = False) -> Console:
+    """Ids and paths that users typed are printed as they are."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+@app.callback()
+def aigenc() -> None:
+    """Train Stable-Baselines3 agents that see objects and remember situations."""
+
+
+@app.command()
+def train(
+    env_id: Annotated[str | None, typer.Argument(help="A Gymnasium id, such as MiniGrid-KeyCorridorS3R3-v0.")] = None,
+    algo: Annotated[str | None, typer.Option(help="ppo, dqn, sac or another of the 13.", show_default="ppo")] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Primitive steps in all, over all envs.", show_default="10000")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**31, show_default="0")] = None,
+    out: Annotated[Path | None, typer.Option(help="The run's folder.", show_default="runs/ENV_ID-N")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out from its checkpoint.")] = False,
+    n_envs: Annotated[int | None, typer.Option(min=1, help="Envs that share the memory.", show_default="8")] = None,
+    matcher: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
+    perceiver: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
+    device: Device = "auto",
+    episodes: Episodes = 100,
+) -> None:
+    """Train, write the model, a learning curve and a GIF, and evaluate on fresh seeds. Ctrl-C saves and stops."""
+    from aigenc_wrappers.commands.train import train
+
+    settings = {"env_id": env_id, "algo": algo, "budget": steps, "seed": seed, "n_envs": n_envs}
+    settings |= {"matcher": matcher, "perceiver": perceiver}
+    asked = {name: value for name, value in settings.items() if value is not None}
+    if not train(_console(), asked, out, resume, device, episodes):
+        raise typer.Exit(_INTERRUPTED)
+
+
+@app.command("eval")
+def evaluate(
+    run: Annotated[Path, typer.Argument(help="A folder from `aigenc train`, or a file from sb3.save.")],
+    env: Annotated[str | None, typer.Option(help="An env id.", show_default="the run's own")] = None,
+    episodes: Episodes = 100,
+    seed: Annotated[int | None, typer.Option(min=0, help="The first episode's seed.", show_default="fresh")] = None,
+    device: Device = "auto",
+) -> None:
+    """Score a saved run. Nothing is written, to its memory or its folder."""
+    from aigenc_wrappers.commands.score import score_run
+
+    score_run(_console(), run, env, episodes, seed, device)
+
+
+@app.command()
+def plugins() -> None:
+    """List every perceiver, matcher, completer and option provider, with its origin."""
+    from aigenc_wrappers.registry import ROLES, catalogue
+
+    parts, broken = catalogue()
+    table = Table("role", "name", "origin", box=None)
+    for column in table.columns:
+        column.overflow = "fold"
+    for part in sorted(parts, key=lambda part: ROLES.index(part.role)):
+        clash = sum(other[:2] == part[:2] for other in parts) > 1
+        table.add_row(part.role, part.name, part.origin + " (name clash: uninstall one)" * clash)
+    console = _console()
+    console.print(table)
+    for plugin, reason in broken.items():
+        console.print(f"The plugin {plugin} failed to load: {reason}")
+
+
+def main() -> None:
+    try:
+        app()
+    except (AigencError, OSError) as error:
+        _console(stderr=True).print(f"Error: {error}")
+        raise SystemExit(1) from None

@@ -1,0 +1,40 @@
+"""`aigenc eval`, and the score that ends `aigenc train`."""
+
+from pathlib import Path
+
+import torch
+from rich.console import Console
+from stable_baselines3.common.base_class import BaseAlgorithm
+
+from aigenc_wrappers import sb3
+from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.sb3.evaluation import FRESH_SEED
+from aigenc_wrappers.sb3.runs import read_notes
+
+
+def use_device(device: str) -> None:
+    """SB3 falls back to the CPU in silence, so a device that is not there is refused here."""
+    torch.set_num_threads(1)  # the networks are too small to gain from more, and lose much on a busy machine
+    if device != "auto":
+        try:
+            torch.zeros(1, device=device).item()
+        except (RuntimeError, AssertionError, ImportError) as error:
+            reason = str(error).splitlines()[0]
+            raise AigencError(f"--device {device} is not available here: {reason}. Use cpu or auto.") from error
+
+
+def score_run(console: Console, run: Path, env_id: str | None, episodes: int, seed: int | None, device: str) -> None:
+    use_device(device)
+    env_id = env_id or read_notes(run).get("env_id")
+    if env_id is None:
+        raise AigencError(f"{run} does not say which env it was trained on. Name one with --env.")
+    print_score(console, sb3.load(run, device=device), env_id, episodes, FRESH_SEED if seed is None else seed)
+
+
+def print_score(console: Console, model: BaseAlgorithm, env_id: str, episodes: int, seed: int = FRESH_SEED) -> None:
+    with console.status("Evaluating"):
+        result = sb3.evaluate(model, env_id, episodes, seed=seed)
+    console.print(
+        f"Evaluation on {episodes} {'fresh ' * (seed == FRESH_SEED)}seeds: success rate {result.success_rate:.0%}, "
+        f"mean return {result.mean_return:.3f}, {result.mean_steps:.1f} primitive steps an episode"
+    )

@@ -1,0 +1,154 @@
+"""`aigenc train`."""
+
+import contextlib
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from stable_baselines3.common.base_class import BaseAlgorithm
+
+from aigenc_wrappers import sb3
+from aigenc_wrappers.commands import folder
+from aigenc_wrappers.commands.score import print_score, use_device
+from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.report.animation import draw_episode
+from aigenc_wrappers.report.curve import Episode, draw_curve, write_table
+from aigenc_wrappers.sb3.callbacks import CountsEnvSteps
+from aigenc_wrappers.sb3.runs import read_notes
+
+DEFAULT_STEPS = 10_000
+_CHECKPOINT_SECONDS = 10
+_RECENT = 100
+
+
+@dataclass
+class Run:
+    """A run's settings and history. They are saved inside its checkpoint, so the two always agree."""
+
+    env_id: str
+    algo: str = "ppo"
+    seed: int = 0
+    n_envs: int = 8
+    matcher: str | None = None
+    perceiver: str | None = None
+    budget: int = DEFAULT_STEPS
+    steps: int = 0
+    episodes: list[Episode] = field(default_factory=list)
+
+
+def train(
+    console: Console, asked: dict[str, Any], out: Path | None, resume: bool, device: str, episodes: int
+) -> bool:
+    """`asked` holds the fields of `Run` that the user gave. Returns False if it was interrupted."""
+    use_device(device)
+    with console.status("Starting (the first run compiles for about half a minute)"):
+        out, run, model = _resume(asked, out, device) if resume else _start(asked, out, device)
+        training = _Training(console, run, out / folder.MODEL)
+    if run.steps < run.budget:
+        with _deferred_interrupt(training.interrupted):
+            model.learn(sys.maxsize // 2, callback=training, reset_num_timesteps=False)
+    else:
+        console.print(f"This run has already taken {run.steps:,} steps. To train on, give a larger --steps.")
+    write_table(run.episodes, out / folder.TABLE)
+    draw_curve(run.episodes, f"{run.env_id}, {run.algo}", out / folder.CURVE)
+    if training.interrupted.is_set():
+        console.print(f"Stopped and saved at {run.steps:,} steps. Continue with: aigenc train --resume --out {out}")
+        return False
+    if not draw_episode(model, run.env_id, out / folder.ANIMATION):
+        console.print("This env does not render, so there is no GIF.")
+    console.print(f"Wrote {', '.join(name for name in folder.FILES if (out / name).exists())} to {out}")
+    print_score(console, model, run.env_id, episodes)
+    return True
+
+
+def _start(asked: dict[str, Any], out: Path | None, device: str) -> tuple[Path, Run, BaseAlgorithm]:
+    if "env_id" not in asked:
+        raise AigencError("Name an env, as in: aigenc train MiniGrid-KeyCorridorS3R3-v0")
+    run = Run(**asked)
+    out = folder.for_new_run(out, run.env_id)
+    # ARS scores each candidate on one episode, and would abandon the other envs' episodes.
+    run.n_envs = asked.get("n_envs", 1 if run.algo == "ars" else run.n_envs)
+    envs = sb3.make_vec_env(run.env_id, run.n_envs, matcher=run.matcher, perceiver=run.perceiver)
+    return out, run, sb3.make_model(run.algo, envs, seed=run.seed, device=device)
+
+
+def _resume(asked: dict[str, Any], out: Path | None, device: str) -> tuple[Path, Run, BaseAlgorithm]:
+    out = folder.for_resuming(out, asked.get("env_id"))
+    notes = read_notes(out)
+    if "env_id" not in notes:
+        raise AigencError(f"{out} was not written by aigenc train. Continue it in Python, with sb3.load(path, env).")
+    run = Run(**notes | {"episodes": [Episode(*episode) for episode in notes["episodes"]]})
+    run.budget = asked.pop("budget", run.budget)
+    for name, value in asked.items():
+        if value != getattr(run, name):
+            raise AigencError(
+                f"The run in {out} has {name} {getattr(run, name)!r}, not {value!r}. "
+                "Leave that out to resume it, or choose another --out."
+            )
+    model = sb3.load(out, run.env_id, n_envs=run.n_envs, device=device)
+    model.set_random_seed((run.seed + run.steps) % 2**31)  # or it would meet its first episodes again
+    return out, run, model
+
+
+class _Training(CountsEnvSteps):
+    """Shows progress, keeps the run's history, checkpoints, and stops at the budget or on Ctrl-C."""
+
+    def __init__(self, console: Console, run: Run, checkpoint: Path) -> None:
+        super().__init__()
+        self.interrupted = threading.Event()
+        self._run, self._checkpoint, self._steps_earlier = run, checkpoint, run.steps
+        self._progress = Progress(
+            BarColumn(bar_width=24),
+            TextColumn("{task.completed:,}/{task.total:,} primitive steps  success {task.fields[success]}"),
+            TimeElapsedColumn(),
+            console=console,
+        )
+
+    def _on_training_start(self) -> None:
+        super()._on_training_start()
+        self._save()
+        self._task = self._progress.add_task("", total=self._run.budget, completed=self._run.steps, success="-")
+        self._progress.start()
+
+    def _on_step(self) -> bool:
+        run = self._run
+        run.steps = self._steps_earlier + self.env_steps
+        if ended := [info for info in self.training_env.last_infos if "episode" in info]:  # type: ignore[attr-defined]
+            run.episodes += [Episode(run.steps, float(info["episode"]["r"]), info["is_success"]) for info in ended]
+            success = np.mean([episode.success for episode in run.episodes[-_RECENT:]])
+            self._progress.update(self._task, success=f"{success:.0%}")
+        self._progress.update(self._task, completed=run.steps)
+        if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
+            self._save()
+        return (run.steps < run.budget and not self.interrupted.is_set()) or self.stop()
+
+    def _on_training_end(self) -> None:
+        self._progress.stop()
+        self._save()
+
+    def _save(self) -> None:
+        sb3.save(self.model, self._checkpoint, notes=vars(self._run))
+        self._saved_at = time.monotonic()
+
+
+@contextlib.contextmanager
+def _deferred_interrupt(interrupted: threading.Event) -> Iterator[None]:
+    """The first Ctrl-C only sets the event, so that training stops between steps. A second one stops it at once."""
+
+    def handle(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
