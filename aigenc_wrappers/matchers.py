@@ -10,7 +10,7 @@ from aigenc_wrappers.concepts import ConceptGraph
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matching import CompiledMatcher, Match, Matcher
 
-_TOLERANCE = 1e-4
+TOLERANCE = 1e-4
 
 
 def match(a: ConceptGraph, b: ConceptGraph, matcher: Matcher | str | None = None) -> Match:
@@ -26,7 +26,7 @@ def match(a: ConceptGraph, b: ConceptGraph, matcher: Matcher | str | None = None
 
 def choose_matcher(choice: Matcher | str | None) -> Matcher:
     """The same choice gives an equal matcher, so that envs which share a memory share its cache of couplings."""
-    return _named(choice) if choice is None or isinstance(choice, str) else _checked(choice)
+    return _named(choice) if choice is None or isinstance(choice, str | type) else _checked(choice)
 
 
 def _checked(choice: Any) -> Matcher:
@@ -55,18 +55,18 @@ class CheckedMatcher(Matcher):
 
     def match(self, a: ConceptGraph, b: ConceptGraph) -> Match:
         result = self._matcher.match(a, b)
-        try:
-            similarity, coupling = float(result[0]), np.asarray(result[1], dtype=float)
+        try:  # The coupling is copied: recall caches it, and the matcher may reuse its array.
+            similarity, coupling = float(result[0]), np.array(result[1], dtype=float)
         except (TypeError, ValueError, LookupError):
             raise AigencError(f"{self._label} returned {result!r}. Return Match(similarity, coupling).") from None
-        if not -_TOLERANCE <= similarity <= 1 + _TOLERANCE:
+        if not -TOLERANCE <= similarity <= 1 + TOLERANCE:
             raise AigencError(f"{self._label} returned the similarity {similarity}. Return a number from 0 to 1.")
         if coupling.shape != (len(a), len(b)):
             raise AigencError(
                 f"{self._label} returned a coupling of shape {coupling.shape}. Return one of shape {(len(a), len(b))}."
             )
         sums = np.concatenate([coupling.sum(axis=0), coupling.sum(axis=1)])
-        if not ((coupling >= -_TOLERANCE).all() and (sums <= 1 + _TOLERANCE).all()):
+        if not ((coupling >= -TOLERANCE).all() and (sums <= 1 + TOLERANCE).all()):
             raise AigencError(
                 f"{self._label} returned a coupling with NaN, a negative entry or too much mass. "
                 "Each row and column must sum to between 0 and 1."

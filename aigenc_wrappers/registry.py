@@ -64,15 +64,13 @@ def find(role: str, name: str) -> Part:
 
 def build(role: str, choice: Any, base: type[Any]) -> tuple[Any, str]:
     """The part that a user chose, by name, class or object, or else the default; and what errors should call it."""
-    if isinstance(choice, type) and issubclass(choice, base):
-        choice = choice()
     if choice is None or isinstance(choice, str):
         part = defaults(role)[0] if choice is None else find(role, choice)
         label = f"The {role} {part.name!r} ({part.origin})"
-        try:
-            choice = part.factory()
-        except Exception as error:
-            raise AigencError(f"{label} could not be built: {type(error).__name__}: {error}") from error
+        choice = _call(part.factory, label)
+    elif isinstance(choice, type):
+        label = f"The {role} {choice.__name__}"
+        choice = _call(choice, label) if issubclass(choice, base) else choice
     else:
         label = f"The {role} {type(choice).__name__}"
     if not isinstance(choice, base):
@@ -80,6 +78,13 @@ def build(role: str, choice: Any, base: type[Any]) -> tuple[Any, str]:
             f"{label} is not a {base.__name__}. Give a name, or subclass aigenc_wrappers.{base.__name__}."
         )
     return choice, label
+
+
+def _call(factory: Callable[[], Any], label: str) -> Any:
+    try:
+        return factory()
+    except Exception as error:
+        raise AigencError(f"{label} could not be built: {type(error).__name__}: {error}") from error
 
 
 @functools.cache
@@ -93,9 +98,15 @@ def _parts_of(plugin: object, origin: str) -> list[Part]:
     manager.add_hookspecs(hookspecs)
     manager.register(plugin)
     manager.check_pending()
-    return [
+    if not manager.get_hookcallers(plugin):
+        raise AigencError("It implements no hook. Mark each with @aigenc_wrappers.hookimpl")
+    parts = [
         Part(role, name, origin, factory)
         for role in ROLES
         for factories in getattr(manager.hook, f"aigenc_{role}s")()
         for name, factory in factories.items()
     ]
+    for role, name, _, factory in parts:
+        if not isinstance(name, str) or not callable(factory):
+            raise AigencError(f"Its {role} {name!r} is {factory!r}. Map a string to a class or a function")
+    return parts
