@@ -14,6 +14,7 @@ from aigenc_wrappers.concepts.option import PRIMITIVE, Option
 from aigenc_wrappers.errors import AigencError
 
 MAX_NODES = 512
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 class GraphSpace(gym.Space[ConceptGraph]):
@@ -63,9 +64,9 @@ class GraphSpace(gym.Space[ConceptGraph]):
                         "Make the two agree."
                     )
                 graph = graph.replace(**{name: table.reshape(0, width)})
-            elif table.size and not np.abs(table).max() <= self.bound:
+            elif table.size and not np.abs(table).max() <= min(self.bound, _LARGEST):
                 raise AigencError(
-                    f"The graph's {name} hold NaN or pass the bound of {self.bound} that its GraphSpace declares. "
+                    f"The graph's {name} hold NaN or infinity, or pass the bound of {self.bound} that its GraphSpace declares. "
                     "Clip them, or raise the bound."
                 )
         if graph.kinds == self.kinds:

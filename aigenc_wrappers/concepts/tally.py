@@ -18,9 +18,13 @@ class Tally:
     def __init__(self) -> None:
         self.counts: dict[Key, Outcomes] = {}
         self.revision = 0
+        self.size = 0
+        """How many distinct outcomes it holds."""
 
     def add(self, cause: Key, outcome: Key, weight: float = 1.0, reward: float = 0.0) -> None:
-        _accumulate(self.counts.setdefault(cause, {}), outcome, weight, reward)
+        outcomes = self.counts.setdefault(tuple(cause), {})
+        self.size += outcome not in outcomes
+        _accumulate(outcomes, outcome, weight, reward)
 
     def merge(self, delta: Tally) -> None:
         for cause, outcomes in delta.counts.items():
@@ -36,7 +40,7 @@ class Tally:
     def from_state(cls, state: dict[str, Any]) -> Tally:
         tally = cls()
         for cause, outcome, (weight, reward) in state["rows"]:
-            tally.add(tuple(cause), tuple(outcome), weight, reward)
+            tally.add(cause, tuple(outcome), weight, reward)
         return tally
 
 
@@ -53,6 +57,9 @@ class Overlay:
         for outcome, (weight, reward) in self.delta.counts.get(cause, {}).items():
             _accumulate(outcomes, outcome, weight, reward)
         return outcomes
+
+    def has(self, cause: Key, outcome: Key) -> bool:
+        return outcome in self.base.counts.get(cause, ()) or outcome in self.delta.counts.get(cause, ())
 
     def causes(self) -> list[Key]:
         return sorted(self.base.counts.keys() | self.delta.counts.keys())

@@ -38,6 +38,8 @@ class OptionProvider(ABC):
 
 
 def check_offer(label: str, options: Sequence[Option], kinds: Sequence[str], n_nodes: int, n_actions: int) -> None:
+    if not isinstance(options, Sequence):
+        raise AigencError(f"{label} gave {options!r} as its options. Give a list of them.")
     for option in options:
         if not (
             isinstance(option, Option)

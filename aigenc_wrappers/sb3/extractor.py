@@ -5,11 +5,11 @@ from typing import Any
 import gymnasium as gym
 import torch
 from stable_baselines3.common.preprocessing import get_flattened_obs_dim
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from aigenc_wrappers.packing import layout_of
-from aigenc_wrappers.packing.layout import PRIORITY_UNIT, SLOT_VALUES
+from aigenc_wrappers.packing.layout import SLOT_VALUES
 from aigenc_wrappers.sb3.lineage import LineageGuard
 
 _EMPTY_SLOT_PRIORITY = -3.0
@@ -92,42 +92,3 @@ class GraphExtractor(BaseFeaturesExtractor):
         )
         embeddings = self.slot_output(hidden.relu()).tanh() * filled
         return torch.cat([embeddings, torch.where(filled, values[..., :1], _EMPTY_SLOT_PRIORITY)], dim=2)
-
-
-class SlotHead(nn.Module):
-    """Scores every slot with the same weights, as a correction to its priority. It starts with no correction.
-
-    Args:
-        context_width: How many more inputs follow the extractor's features, such as an LSTM's output.
-        outputs: Scores for each slot. The result is (batch, outputs * slots), slot by slot within each output.
-        prior_weight: What a log-odds of priority is worth in a score.
-        baseline: Whether to add a term that all slots share, as a value function needs.
-    """
-
-    def __init__(
-        self,
-        extractor: GraphExtractor,
-        hidden: list[int],
-        *,
-        context_width: int = 0,
-        outputs: int = 1,
-        prior_weight: float = 1.0,
-        baseline: bool = False,
-    ) -> None:
-        super().__init__()
-        self._end, self._slot_shape = extractor.features_dim, (extractor.layout.n_slots, extractor.slot_width + 1)
-        self._start = self._end - self._slot_shape[0] * self._slot_shape[1]
-        self._prior_weight = prior_weight * PRIORITY_UNIT
-        layers = create_mlp(extractor.slot_width + context_width, outputs, hidden)
-        for parameter in layers[-1].parameters():
-            nn.init.zeros_(parameter)
-        self.correction = nn.Sequential(*layers)
-        self.baseline = nn.Sequential(*create_mlp(self._end, outputs, [64])) if baseline else None
-
-    def forward(self, features: Tensor) -> Tensor:
-        slots = features[:, self._start : self._end].unflatten(1, self._slot_shape)
-        context = features[:, None, self._end :].expand(-1, slots.shape[1], -1)
-        scores = self.correction(torch.cat([slots[..., :-1], context], dim=2)) + self._prior_weight * slots[..., -1:]
-        if self.baseline is not None:
-            scores = scores + self.baseline(features)[:, None]
-        return scores.transpose(1, 2).flatten(1)

@@ -15,12 +15,14 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from sb3_contrib.qrdqn.policies import QRDQNPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.buffers import LAST_OPTION
-from aigenc_wrappers.sb3.extractor import GraphExtractor, SlotHead
+from aigenc_wrappers.sb3.extractor import GraphExtractor
+from aigenc_wrappers.sb3.heads import SlotHead, SlotSummary
 
 _Q_PER_LOG_ODDS = 0.05
 
@@ -43,8 +45,15 @@ class _SlotActorCritic:
         self.net_arch = {"pi": [], "vf": critic}
         stock_build(lr_schedule)
         self.net_arch = given
+        self._summarise_slots_for_critic(critic)
         self.action_net = SlotHead(self.pi_features_extractor, actor, context_width=getattr(self, "lstm_output_dim", 0))
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
+
+    def _summarise_slots_for_critic(self: Any, hidden: list[int]) -> None:
+        summary = SlotSummary(self.vf_features_extractor)
+        layers = create_mlp(summary.width, -1, hidden, self.activation_fn)
+        self.mlp_extractor.value_net = nn.Sequential(summary, *layers)
+        self.value_net = nn.Linear(hidden[-1] if hidden else summary.width, 1)
 
     def predict_values(self: Any, obs: Any, *args: Any, **kwargs: Any) -> Tensor:
         # The rollout buffer gets these values for its last observation, but not that observation itself.
@@ -67,10 +76,8 @@ class RecurrentSlotPolicy(_SlotActorCritic, RecurrentActorCriticPolicy):
     scores_slots: bool
     _bootstrap: Tensor | None = None
 
-    def _build_mlp_extractor(self) -> None:
-        super()._build_mlp_extractor()
-        if self.scores_slots:
-            self.mlp_extractor.value_net.insert(0, _LastColumns(self.lstm_output_dim))
+    def _summarise_slots_for_critic(self, hidden: list[int]) -> None:
+        self.mlp_extractor.value_net.insert(0, _LastColumns(self.lstm_output_dim))  # the LSTM has done so
 
     def _process_sequence(self, features: Tensor, *args: Any) -> Any:  # type: ignore[override]
         output, states = super()._process_sequence(features, *args)

@@ -21,7 +21,7 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.logs import StackLog
-from aigenc_wrappers.wrappers.pack import COMMITS
+from aigenc_wrappers.wrappers.base import COMMITS
 from aigenc_wrappers.wrappers.sharing import DEAD_WORKER, MemoryHub
 from aigenc_wrappers.wrappers.vector import EnvSource, make_env, wrapped_factory
 

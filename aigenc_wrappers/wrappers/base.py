@@ -13,9 +13,12 @@ import numpy as np
 from aigenc_wrappers.concepts import ConceptGraph, GraphSpace
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
+from aigenc_wrappers.memory.container import Commit
 from aigenc_wrappers.perception import Perceiver
 
 ORDER = ("PerceiveConcepts", "OfferOptions", "CompleteFromMemory", "BlendConcepts", "PackGraph")
+COMMITS = "aigenc_commits"
+"""The key in `info` under which a worker sends the owner what an episode added to memory."""
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
@@ -36,6 +39,12 @@ class Agent:
     seconds: dict[str, float] = field(default_factory=dict)
     """Time spent in each wrapper's steps, and in the env's, without what lies under it."""
     timed: float = 0.0
+    learned: Commit | None = None
+    """During a step, what the wrappers have for memory if the step ends an episode."""
+
+    def learn(self, deltas: Commit) -> None:
+        assert self.learned is not None
+        self.learned |= deltas
 
 
 class ConceptWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -71,7 +80,19 @@ class ConceptWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
         return self.agent.gamma
 
     def step(self, action: Any) -> Step:
-        return self._timed(self.stage, self._step, action)
+        agent = self.agent
+        if agent.learned is not None:
+            return self._timed(self.stage, self._step, action)
+        # The outermost wrapper commits, once, so an error in any wrapper leaves memory as it was.
+        agent.learned = {}
+        try:
+            *result, info = self._timed(self.stage, self._step, action)
+            agent.memory.commit(agent.learned)
+        finally:
+            agent.learned = None
+        if commits := agent.memory.take_outbox():
+            info = info | {COMMITS: commits}
+        return *result, info  # type: ignore[return-value]
 
     def _step(self, action: Any) -> Step:
         raise NotImplementedError

@@ -57,7 +57,7 @@ class CompleteFromMemory(ConceptWrapper):
         if (terminated or truncated) and not self.memory.is_frozen:
             recaller = self.memory.recaller(self._matcher)
             delta = self._working.consolidate(recaller, self.threshold, info["is_success"], terminated)
-            self.memory.commit({"situations": delta})
+            self.agent.learn({"situations": delta})
         return self._complete(graph), float(reward), terminated, truncated, info
 
     def _as_option(self, action: Any) -> Option:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from aigenc_wrappers import registry
 from aigenc_wrappers.concepts import MAX_OPTION_STEPS, PRIMITIVE, ConceptGraph, Option, OptionSpace
@@ -33,7 +34,7 @@ class OfferOptions(ConceptWrapper):
     def __init__(self, env: gym.Env[Any, Any], *, providers: Providers | None = None) -> None:
         super().__init__(env, providers=providers)
         self._providers = self._attach(providers)
-        self._provider_of = {kind: provider for provider, _ in self._providers for kind in provider.kinds}
+        self._provider_of = {kind: (provider, label) for provider, label in self._providers for kind in provider.kinds}
         kinds = [PRIMITIVE, *(kind for provider, _ in self._providers for kind in provider.kinds)]
         if len(set(kinds)) < len(kinds):
             raise AigencError(f"Two providers offer the same kind of option, among {kinds}. Rename or remove one.")
@@ -76,11 +77,14 @@ class OfferOptions(ConceptWrapper):
         graph = require_episode(self._graph)
         steps = self._start(action, graph)
         primitive = next(steps, None)
-        if primitive is None:
-            raise AigencError(f"The provider of {action.kind!r} options yielded no action. Yield at least one.")
         rewards: list[float] = []
         relied_on: tuple[Any, ...] | None = ()
         while True:
+            if not isinstance(primitive, int | np.integer) or not 0 <= primitive < self._n_actions:
+                raise AigencError(
+                    f"{self._provider_of[action.kind][1]} yielded {primitive!r} as an action. "
+                    f"Yield at least one action, each a whole number from 0 to {self._n_actions - 1}."
+                )
             graph, reward, terminated, truncated, info = self.env.step(self._first_action + primitive)
             rewards.append(float(reward))
             relied_on = None if relied_on is None or graph.relied_on is None else relied_on + graph.relied_on
@@ -99,7 +103,7 @@ class OfferOptions(ConceptWrapper):
                 f"{option!r} is not on offer. Step with one of graph.options, or add PackGraph to number them."
             )
         if option.kind != PRIMITIVE:
-            return self._provider_of[option.kind].run(option, graph)
+            return self._provider_of[option.kind][0].run(option, graph)
         self._primitive_uses[option.action] += 1
         uses = self._primitive_uses[option.action]
         self._primitives[option.action] = Option(

@@ -16,8 +16,6 @@ from aigenc_wrappers.perception.goal import goal_spaces
 from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, check_count, require_episode
 from aigenc_wrappers.wrappers.perceive import PerceiveConcepts
 
-COMMITS = "aigenc_commits"
-"""The key in `info` under which a worker sends the owner what an episode added to memory."""
 DEFAULT_MAX_NODES = 16
 DEFAULT_SLOTS = 8
 _EDGES_PER_NODE = 2.5
@@ -94,8 +92,6 @@ class PackGraph(ConceptWrapper):
         require_episode(self.graph)
         graph, reward, terminated, truncated, info = self.env.step(self._inner_action(action))
         self._last_rewards = graph.rewards
-        if commits := self.memory.take_outbox():
-            info = info | {COMMITS: commits}
         return self._pack(graph), float(reward), terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:

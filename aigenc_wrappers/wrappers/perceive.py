@@ -32,7 +32,7 @@ class PerceiveConcepts(ConceptWrapper):
         perceiver: A `Perceiver` or its name. By default, the first built-in one that can read the env's spaces.
         gamma: The discount per primitive step, for remembered returns and for `make_model`.
         success: Judges an episode from (its return, whether it terminated, its last info). By default the env's own
-            `info["is_success"]` decides, or else whether it terminated with a positive reward.
+            `info["is_success"]` decides, or else whether it terminated with a positive reward above its mean so far.
     """
 
     stage = "PerceiveConcepts"
@@ -70,7 +70,7 @@ class PerceiveConcepts(ConceptWrapper):
             self.agent.rng = np.random.default_rng([seed, 1])
         if self.memory.is_stray:
             info = info | {"aigenc_error": RaisedOnArrival(STRAY_COPY)}
-        self._experience, self._return = Experience(self.memory.tally), 0.0
+        self._experience, self._return, self._steps = Experience(self.memory.tally), 0.0, 0
         graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, self._experience)
         return graph.replace(options=self.primitives), info
 
@@ -86,14 +86,16 @@ class PerceiveConcepts(ConceptWrapper):
         if self._first_action is not None:
             action = int(action) - self._first_action
         graph = self._perceived(self.agent.perceiver.step, action, self.raw_observation, reward, terminated, truncated)
-        self._return += reward
+        usual_reward = self._return / max(self._steps, 1)
+        self._return, self._steps = self._return + reward, self._steps + 1
         self.agent.counters["primitive_steps"] += 1
         info = info | {"primitive_steps": 1}
         if terminated or truncated:
             if self._success is not None:
                 info["is_success"] = self._success(self._return, terminated, info)
-            info["is_success"] = bool(info.get("is_success", terminated and reward > 0))
-            self.memory.commit(experience.deltas())
+            ended_on_a_prize = terminated and reward > max(usual_reward, 0)
+            info["is_success"] = bool(info.get("is_success", ended_on_a_prize))
+            self.agent.learn(experience.deltas())
         else:
             self._experience = experience
         return graph.replace(options=self.primitives, rewards=(reward,)), reward, terminated, truncated, info

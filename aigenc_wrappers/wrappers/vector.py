@@ -10,8 +10,7 @@ from gymnasium.vector import SyncVectorEnv, VectorEnv, VectorWrapper
 
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
-from aigenc_wrappers.wrappers.base import check_count
-from aigenc_wrappers.wrappers.pack import COMMITS
+from aigenc_wrappers.wrappers.base import COMMITS, check_count
 from aigenc_wrappers.wrappers.sharing import DEAD_WORKER, MemoryHub
 from aigenc_wrappers.wrappers.stack import wrap
 

@@ -106,7 +106,8 @@ class GridOptions(OptionProvider):
     def _worth_trying(self, cell: int) -> list[tuple[int, bool, float]]:
         """For each action that may do something to this cell: its number, whether it is untried, and its appeal."""
         motion = self._eyes.motion
-        known, untried = self._eyes.affordances.repertoire(self._eyes.context(cell))
+        context = self._eyes.context(cell)
+        known, untried = self._eyes.affordances.known(context), self._eyes.affordances.untried(context)
         candidates = [
             (action, False, math.log(effect.chance) + _ENDS_UNREWARDED * effect.ending * (effect.reward <= 0))
             for action, effect in known.items()

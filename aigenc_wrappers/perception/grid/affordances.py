@@ -4,9 +4,11 @@ The context is the type of the thing in hand and whether it shares the object's 
 the encoding of the object and of the hand.
 """
 
+import functools
 from typing import NamedTuple
 
 from aigenc_wrappers.concepts import Experience
+from aigenc_wrappers.concepts.tally import Outcomes
 from aigenc_wrappers.perception.grid.cells import colour_of, sort_of, type_of
 
 NOTHING = 0
@@ -18,10 +20,11 @@ class Context(NamedTuple):
     held_type: int
     same_colour: int
 
-    @classmethod
-    def of(cls, cell: int, held: int, is_terrain: bool = False) -> "Context":
+    @staticmethod
+    @functools.lru_cache(maxsize=4096)
+    def of(cell: int, held: int, is_terrain: bool = False) -> "Context":
         same_colour = held != NOTHING and not is_terrain and colour_of(cell) == colour_of(held)
-        return cls(sort_of(cell), type_of(held), int(same_colour))
+        return Context(sort_of(cell), type_of(held), int(same_colour))
 
 
 class Affordance(NamedTuple):
@@ -36,84 +39,83 @@ class Affordance(NamedTuple):
     """The share of tries that ended the episode."""
 
 
-class Repertoire(NamedTuple):
-    """What is known in one context. An action in neither table has been tried, to no effect."""
-
-    known: dict[int, Affordance]
-    untried: dict[int, float]
-    """The estimated chance that the action does anything."""
-
-
 class AffordanceModel:
+    """An action that is in neither `known` nor `untried` has been tried, to no effect."""
+
     def __init__(self, experience: Experience, n_actions: int) -> None:
         self._effects = experience["affordances"]
         self._first_tries = experience["first_tries"]
         self._n_actions = n_actions
-        self._repertoires: dict[Context, Repertoire] = {}
-        self._base_revision = self._effects.base.revision
+        self._known: dict[Context, dict[int, Affordance]] = {}
+        self._untried: dict[Context, dict[int, float]] = {}
+        self._base_size = self._effects.base.size
         self.revision = 0
 
     def sync(self) -> None:
-        """Take in what other episodes have committed."""
-        if self._effects.base.revision != self._base_revision:
-            self._base_revision = self._effects.base.revision
+        """Take in any new kind of outcome that other episodes have committed."""
+        if self._effects.base.size != self._base_size:
+            self._base_size = self._effects.base.size
             self._forget_summaries()
 
     def learn(
         self, context: Context, action: int, ahead_after: int, held_after: int, reward: float, terminated: bool
     ) -> bool:
         """Count one try, and say whether it had an effect."""
-        outcome = (sort_of(ahead_after), type_of(held_after), int(terminated), int(reward > 0))
-        had_effect = outcome != _no_effect(context)
-        before = self._effects.outcomes((*context, action))
-        self._effects.add((*context, action), outcome, reward=reward)
-        if not before:
-            for cause in _broader_causes(context, action):
-                self._first_tries.add(cause, (int(had_effect),))
-        if outcome not in before:
+        outcome = (action, sort_of(ahead_after), type_of(held_after), int(terminated), int(reward > 0))
+        had_effect = outcome != _no_effect(context, action)
+        if not self._effects.has(context, outcome):
+            if action in self.untried(context):
+                for cause in _broader_causes(context):
+                    self._first_tries.add(cause, (action, int(had_effect)))
             self._forget_summaries()
+        self._effects.add(context, outcome, reward=reward)
         return had_effect
 
-    def repertoire(self, context: Context) -> Repertoire:
-        if context not in self._repertoires:
-            self._repertoires[context] = self._summarise(context)
-        return self._repertoires[context]
+    def known(self, context: Context) -> dict[int, Affordance]:
+        """By action, for those that have had an effect."""
+        if context not in self._known:
+            outcomes = self._effects.outcomes(context)
+            effective = {outcome[0] for outcome in outcomes if outcome != _no_effect(context, outcome[0])}
+            actions = [action for action in range(self._n_actions) if action in effective]
+            self._known[context] = {action: _summarise(context, action, outcomes) for action in actions}
+        return self._known[context]
+
+    def untried(self, context: Context) -> dict[int, float]:
+        """By action: how often a first try of it has worked on this sort of object, or with hands like these."""
+        if context not in self._untried:
+            worked, tries = [0.5] * self._n_actions, [1.0] * self._n_actions
+            for cause in _broader_causes(context):
+                for (action, had_effect), (weight, _) in self._first_tries.outcomes(cause).items():
+                    if action < self._n_actions:
+                        worked[action] += had_effect * weight
+                        tries[action] += weight
+            tried = {outcome[0] for outcome in self._effects.outcomes(context)}
+            self._untried[context] = {a: worked[a] / tries[a] for a in range(self._n_actions) if a not in tried}
+        return self._untried[context]
 
     def _forget_summaries(self) -> None:
-        self._repertoires.clear()
+        self._known.clear()
+        self._untried.clear()
         self.revision += 1
 
-    def _summarise(self, context: Context) -> Repertoire:
-        repertoire = Repertoire({}, {})
-        for action in range(self._n_actions):
-            outcomes = self._effects.outcomes((*context, action))
-            if not outcomes:
-                repertoire.untried[action] = self._promise(context, action)
-                continue
-            idle, _ = outcomes.pop(_no_effect(context), (0.0, 0.0))
-            if outcomes:
-                tries = idle + sum(weight for weight, _ in outcomes.values())
-                _, (sort, held_type, *_) = max((weight, outcome) for outcome, (weight, _) in outcomes.items())
-                reward = sum(reward for _, reward in outcomes.values())
-                endings = sum(weight for outcome, (weight, _) in outcomes.items() if outcome[2])
-                repertoire.known[action] = Affordance(
-                    sort, held_type, 1 - idle / tries, reward / tries, endings / tries
-                )
-        return repertoire
 
-    def _promise(self, context: Context, action: int) -> float:
-        """How often a first try of this action has worked on this sort of object, or with hands like these."""
-        worked = tries = 0.0
-        for cause in _broader_causes(context, action):
-            for (had_effect,), (weight, _) in self._first_tries.outcomes(cause).items():
-                worked += had_effect * weight
-                tries += weight
-        return (worked + 0.5) / (tries + 1)
+def _summarise(context: Context, action: int, outcomes: Outcomes) -> Affordance:
+    own = sorted((weight, outcome, reward) for outcome, (weight, reward) in outcomes.items() if outcome[0] == action)
+    tries = sum(weight for weight, _, _ in own)
+    effects = [entry for entry in own if entry[1] != _no_effect(context, action)]
+    _, sort_after, held_type_after, _, _ = effects[-1][1]
+    return Affordance(
+        sort_after,
+        held_type_after,
+        chance=sum(weight for weight, _, _ in effects) / tries,
+        reward=sum(reward for _, _, reward in effects) / tries,
+        ending=sum(weight for weight, (_, _, _, ended, _), _ in effects if ended) / tries,
+    )
 
 
-def _no_effect(context: Context) -> tuple[int, ...]:
-    return context.sort, context.held_type, 0, 0
+def _no_effect(context: Context, action: int) -> tuple[int, ...]:
+    return action, context.sort, context.held_type, 0, 0
 
 
-def _broader_causes(context: Context, action: int) -> tuple[tuple[int, ...], ...]:
-    return (context.sort, _ANY, action), (_ANY, int(context.held_type != NOTHING), action)
+def _broader_causes(context: Context) -> tuple[tuple[int, ...], ...]:
+    return (context.sort, _ANY), (_ANY, int(context.held_type != NOTHING))

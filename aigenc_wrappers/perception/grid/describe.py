@@ -58,7 +58,7 @@ def describe(things: list[Thing], unexplored: bool, motion: MotionModel, afforda
 
 def _relations(things: list[Thing], affordances: AffordanceModel) -> list[Edge]:
     edges: list[Edge] = []
-    bare_handed = [affordances.repertoire(Context.of(thing.cell, NOTHING)).known for thing in things]
+    bare_handed = [affordances.known(Context.of(thing.cell, NOTHING)) for thing in things]
     for source, tool in enumerate(things):
         portable = any(affordance.held_type_after for affordance in bare_handed[source].values())
         for target, thing in enumerate(things):
@@ -67,7 +67,7 @@ def _relations(things: list[Thing], affordances: AffordanceModel) -> list[Edge]:
             if colour_of(tool.cell) == colour_of(thing.cell):
                 edges.append((source, target, _SAME_COLOUR, 1.0, 0.0))
             if portable:
-                for action, affordance in affordances.repertoire(Context.of(thing.cell, tool.cell)).known.items():
+                for action, affordance in affordances.known(Context.of(thing.cell, tool.cell)).items():
                     if action not in bare_handed[target]:
                         edges.append((source, target, _ENABLES, affordance.chance, math.tanh(affordance.reward)))
     return edges
@@ -82,7 +82,7 @@ def _affordances(things: list[Thing], held: int, motion: MotionModel, affordance
             continue
         if motion.passage.get(sort_of(thing.cell)) in (PASSES, ENDS):
             edges.append((agent, node, _CAN_ENTER, 1.0, 0.0))
-        for affordance in affordances.repertoire(Context.of(thing.cell, held)).known.values():
+        for affordance in affordances.known(Context.of(thing.cell, held)).values():
             takes = affordance.held_type_after == type_of(thing.cell)
             kind = _CAN_FINISH if affordance.ending else _CAN_TAKE if takes else _CAN_CHANGE
             edges.append((agent, node, kind, affordance.chance, math.tanh(affordance.reward)))
