@@ -1,0 +1,68 @@
+"""Layers on top of `GraphExtractor` that treat every slot alike."""
+
+import torch
+from stable_baselines3.common.torch_layers import create_mlp
+from torch import Tensor, nn
+
+from aigenc_wrappers.packing.layout import PRIORITY_UNIT
+from aigenc_wrappers.sb3.extractor import GraphExtractor
+
+
+class _OnSlots(nn.Module):
+    def __init__(self, extractor: GraphExtractor) -> None:
+        super().__init__()
+        self._slot_shape = (extractor.layout.n_slots, extractor.slot_width + 1)
+        self._end = extractor.features_dim
+        self._start = self._end - self._slot_shape[0] * self._slot_shape[1]
+
+    def _slots(self, features: Tensor) -> Tensor:
+        return features[:, self._start : self._end].unflatten(1, self._slot_shape)
+
+
+class SlotSummary(_OnSlots):
+    """The pooled graph and the mean slot: all that a state's value needs, whatever the order of the slots."""
+
+    def __init__(self, extractor: GraphExtractor) -> None:
+        super().__init__(extractor)
+        self.width = self._start + self._slot_shape[1]
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.cat([features[:, : self._start], self._slots(features).mean(dim=1)], dim=1)
+
+
+class SlotHead(_OnSlots):
+    """Scores every slot with the same weights, as a correction to its priority. It starts with no correction.
+
+    Args:
+        context_width: How many more inputs follow the extractor's features, such as an LSTM's output.
+        outputs: Scores for each slot. The result is (batch, outputs * slots), slot by slot within each output.
+        prior_weight: What a log-odds of priority is worth in a score.
+        baseline: Whether to add a term that all slots share, as action values need.
+    """
+
+    def __init__(
+        self,
+        extractor: GraphExtractor,
+        hidden: list[int],
+        *,
+        context_width: int = 0,
+        outputs: int = 1,
+        prior_weight: float = 1.0,
+        baseline: bool = False,
+    ) -> None:
+        super().__init__(extractor)
+        self._prior_weight = prior_weight * PRIORITY_UNIT
+        layers = create_mlp(extractor.slot_width + context_width, outputs, hidden)
+        for parameter in layers[-1].parameters():
+            nn.init.zeros_(parameter)
+        self.correction = nn.Sequential(*layers)
+        summary = SlotSummary(extractor)
+        self.baseline = nn.Sequential(summary, *create_mlp(summary.width, outputs, [64])) if baseline else None
+
+    def forward(self, features: Tensor) -> Tensor:
+        slots = self._slots(features)
+        context = features[:, None, self._end :].expand(-1, slots.shape[1], -1)
+        scores = self.correction(torch.cat([slots[..., :-1], context], dim=2)) + self._prior_weight * slots[..., -1:]
+        if self.baseline is not None:
+            scores = scores + self.baseline(features)[:, None]
+        return scores.transpose(1, 2).flatten(1)
