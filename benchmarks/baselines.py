@@ -36,7 +36,7 @@ class SmallCnn(BaseFeaturesExtractor):
 
 
 def cnn_ppo(make_env, n_envs, seed, **overrides):
-    settings = {"n_steps": 128, "batch_size": 256, "n_epochs": 4, "learning_rate": 1e-3, "ent_coef": 0.01}
+    settings = {"n_steps": 128, "batch_size": 256, "n_epochs": 4, "learning_rate": 1e-3, "ent_coef": 0.001}
     envs = DummyVecEnv([lambda: OneHotCells(make_env())] * n_envs)
     policy_kwargs = {"features_extractor_class": SmallCnn, "net_arch": [64]}
     return PPO("MlpPolicy", envs, seed=seed, device="cpu", policy_kwargs=policy_kwargs, **settings | overrides)

@@ -19,7 +19,7 @@ def for_new_run(out: Path | None, env_id: str) -> Path:
         raise AigencError(f"--out {out} is a file. Give a folder.")
     if taken := [name for name in FILES if (out / name).exists()]:
         raise AigencError(
-            f"--out {out} already holds a run ({', '.join(taken)}). Choose another folder, or continue it with --resume."
+            f"--out {out} already holds a run ({', '.join(taken)}). Choose another folder, or add --resume."
         )
     return out
 

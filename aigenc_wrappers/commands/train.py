@@ -44,9 +44,7 @@ class Run:
     episodes: list[Episode] = field(default_factory=list)
 
 
-def train(
-    console: Console, asked: dict[str, Any], out: Path | None, resume: bool, device: str, episodes: int
-) -> bool:
+def train(console: Console, asked: dict[str, Any], out: Path | None, resume: bool, device: str, episodes: int) -> bool:
     """`asked` holds the fields of `Run` that the user gave. Returns False if it was interrupted."""
     use_device(device)
     with console.status("Starting (the first run compiles for about half a minute)"):
@@ -85,7 +83,8 @@ def _resume(asked: dict[str, Any], out: Path | None, device: str) -> tuple[Path,
     notes = read_notes(out)
     if "env_id" not in notes:
         raise AigencError(f"{out} was not written by aigenc train. Continue it in Python, with sb3.load(path, env).")
-    run = Run(**notes | {"episodes": [Episode(*episode) for episode in notes["episodes"]]})
+    run = Run(**notes)
+    run.episodes = [Episode(*episode) for episode in run.episodes]
     run.budget = asked.pop("budget", run.budget)
     for name, value in asked.items():
         if value != getattr(run, name):

@@ -38,9 +38,9 @@ def _abstract(
     feature_bytes: bytes, shape: tuple[int, int], edge_bytes: bytes, kinds: tuple[str, ...]
 ) -> tuple[Situation, tuple[int, ...]]:
     features = np.frombuffer(feature_bytes, dtype=np.float32).reshape(shape) + 0  # adding 0 turns -0.0 into 0.0
-    edges = np.frombuffer(edge_bytes, dtype=np.int32).reshape(-1, 3).tolist()
-    used = sorted({kinds[kind] for _, _, kind in edges})
-    edges = [(source, target, used.index(kinds[kind])) for source, target, kind in edges]
+    rows = np.frombuffer(edge_bytes, dtype=np.int32).reshape(-1, 3).tolist()
+    used = sorted({kinds[kind] for _, _, kind in rows})
+    edges = [(source, target, used.index(kinds[kind])) for source, target, kind in rows]
     classes = _refine(_ranks([row.tobytes() for row in features]), edges)
     members = [classes.index(rank) for rank in range(len(set(classes)))]
     merged_edges = sorted({(classes[source], classes[target], kind) for source, target, kind in edges})

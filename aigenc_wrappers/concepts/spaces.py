@@ -66,8 +66,8 @@ class GraphSpace(gym.Space[ConceptGraph]):
                 graph = graph.replace(**{name: table.reshape(0, width)})
             elif table.size and not np.abs(table).max() <= min(self.bound, _LARGEST):
                 raise AigencError(
-                    f"The graph's {name} hold NaN or infinity, or pass the bound of {self.bound} that its GraphSpace declares. "
-                    "Clip them, or raise the bound."
+                    f"The graph's {name} hold NaN or infinity, or pass the bound of {self.bound} that its GraphSpace "
+                    "declares. Clip them, or raise the bound."
                 )
         if graph.kinds == self.kinds:
             return graph

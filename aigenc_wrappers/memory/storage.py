@@ -50,10 +50,11 @@ def dump(file: BinaryIO, sections: dict[str, Section], lineage: bytes) -> None:
 def parse(file: BinaryIO, name: str) -> tuple[dict[str, Section], bytes]:
     try:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            assert archive.zip is not None
             if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
                 raise AigencError(f"{name} unpacks to more than {MAX_BYTES >> 30} GB, the most that a memory may take.")
             header = json.loads(archive["header"].tobytes()) if "header" in archive else {}
-            if header.get("format") != FORMAT:
+            if not isinstance(header, dict) or header.get("format") != FORMAT:
                 raise AigencError(
                     f"{name} is not a memory file. Give a file that Memory.save wrote; "
                     "one from sb3.save opens with sb3.load."
@@ -92,7 +93,8 @@ def require_version(name: str, part: str, found: int, known: int) -> None:
 
 
 def _split(sections: dict[str, Section]) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    described, arrays = {}, {}
+    described = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for name, section in sorted(sections.items()):
         state = section.state()
         if state:  # merely looking a section up creates it, empty, and that is no change of content

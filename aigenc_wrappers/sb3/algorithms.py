@@ -36,8 +36,9 @@ class Algorithm(NamedTuple):
     flat: bool = False
 
 
-_HEADS = {"net_arch": {"pi": [], "vf": [64]}}
-_PPO = {"batch_size": 64, "n_epochs": 4, "learning_rate": 1e-3, "policy_kwargs": _HEADS}
+_HEADS = {"net_arch": {"pi": [], "vf": [64]}, "ortho_init": False}
+_ON_POLICY = {"gae_lambda": 0.8, "policy_kwargs": _HEADS}
+_PPO = _ON_POLICY | {"batch_size": 64, "n_epochs": 4, "learning_rate": 2e-3}
 _REPLAY = {"buffer_size": 100_000, "batch_size": 64, "learning_starts": 0, "learning_rate": 3e-4}
 _Q = _REPLAY | {"exploration_initial_eps": 0.01, "exploration_final_eps": 0.01, "target_update_interval": 500}
 _ACTOR_CRITIC = _REPLAY | {"policy_kwargs": {"net_arch": [64, 64]}}
@@ -45,7 +46,7 @@ _DISCRETE, _BOX = gym.spaces.Discrete, gym.spaces.Box
 
 ALGORITHMS = {
     "ppo": Algorithm(sb3.PPO, policies.SlotPolicy, None, _PPO, rollout=256),
-    "a2c": Algorithm(sb3.A2C, policies.SlotPolicy, None, {"gae_lambda": 0.95, "policy_kwargs": _HEADS}, rollout=64),
+    "a2c": Algorithm(sb3.A2C, policies.SlotPolicy, None, _ON_POLICY, rollout=64),
     "maskable_ppo": Algorithm(sb3_contrib.MaskablePPO, policies.MaskableSlotPolicy, None, _PPO, rollout=256),
     "recurrent_ppo": Algorithm(
         sb3_contrib.RecurrentPPO,
@@ -54,7 +55,7 @@ ALGORITHMS = {
         _PPO | {"policy_kwargs": _HEADS | {"lstm_hidden_size": 32}},
         rollout=256,
     ),
-    "trpo": Algorithm(sb3_contrib.TRPO, policies.SlotPolicy, None, {"policy_kwargs": _HEADS}, rollout=256),
+    "trpo": Algorithm(sb3_contrib.TRPO, policies.SlotPolicy, None, _ON_POLICY, rollout=256),
     "dqn": Algorithm(sb3.DQN, policies.SlotDQNPolicy, _DISCRETE, _Q | {"policy_kwargs": {"net_arch": [32]}}),
     "qrdqn": Algorithm(
         sb3_contrib.QRDQN,
@@ -86,7 +87,8 @@ def make_model(algo: str, env: gym.Env[Any, Any] | VecEnv, seed: int | None = No
     """
     algorithm = _named(algo)
     venv = as_vec_env(env)
-    layout, actions = layout_of(venv.observation_space), _action_space(algo, venv.action_space)
+    layout = layout_of(venv.observation_space)
+    actions = _action_space(algo, venv.action_space, layout)
     if algorithm.flat and layout.goals:
         raise AigencError(f"{algo} takes only one flat Box, which cannot hold a goal env's keys. Use sac or tqc.")
     if actions != venv.action_space or algorithm.flat > layout.flat:
@@ -136,8 +138,8 @@ def algo_kwargs(algo: str, env: gym.Env[Any, Any] | VecEnv, **overrides: Any) ->
 
 def _with_option_buffer(algo: str, settings: dict[str, Any], layout: Layout) -> dict[str, Any]:
     """Swap the stock buffer, the default or the one asked for, for its counterpart that discounts options."""
-    algorithm = ALGORITHMS[algo]
-    if issubclass(algorithm.stock, OffPolicyAlgorithm):
+    default: type[Any]
+    if issubclass(ALGORITHMS[algo].stock, OffPolicyAlgorithm):
         key, default = "replay_buffer_class", ReplayBuffer if layout.flat else DictReplayBuffer
         settings["replay_buffer_kwargs"] = (settings.get("replay_buffer_kwargs") or {}) | {"gamma": settings["gamma"]}
     elif algo == "maskable_ppo":
@@ -161,10 +163,12 @@ def _named(algo: str) -> Algorithm:
     return ALGORITHMS[algo]
 
 
-def _action_space(algo: str, actions: gym.Space[Any]) -> gym.Space[Any]:
+def _action_space(algo: str, actions: gym.Space[Any], layout: Layout) -> gym.Space[Any]:
     """`PackGraph` takes a choice either as a number or as bids, so an algorithm may be shown either space."""
     if ALGORITHMS[algo].actions is _BOX and isinstance(actions, gym.spaces.Discrete):
         return gym.spaces.Box(-1, 1, (int(actions.n),), np.float32)
+    if ALGORITHMS[algo].actions is _DISCRETE and isinstance(actions, gym.spaces.Box) and layout.n_actions:
+        return gym.spaces.Discrete(layout.n_slots)
     return actions
 
 
@@ -175,8 +179,8 @@ def _check_fit(algo: str, env: gym.Env[Any, Any] | VecEnv, layout: Layout) -> No
         raise AigencError(VEC_NORMALIZE)
     if algorithm.actions is not None and not isinstance(env.action_space, algorithm.actions):
         raise AigencError(
-            f"{algo} needs {algorithm.actions.__name__} actions, not {env.action_space}. If the env's own are Discrete, "
-            f"wrap it with actions={algorithm.actions.__name__.lower()!r}; otherwise choose another algorithm."
+            f"{algo} needs {algorithm.actions.__name__} actions, not {env.action_space}. If the env's own are "
+            f"Discrete, wrap it with actions={algorithm.actions.__name__.lower()!r}; if not, choose another algorithm."
         )
     if algorithm.flat and not layout.flat:
         raise AigencError(f"{algo} takes only one flat Box. Wrap the env with layout='flat', or use make_model.")

@@ -35,6 +35,9 @@ def _scores_slots(policy: Any, extractor: Any) -> bool:
 class _SlotActorCritic:
     """The actor's part of `net_arch` gives the hidden layers of the head."""
 
+    net_arch: Any
+    action_net: Any
+
     def _build(self: Any, lr_schedule: Any) -> None:
         stock_build = super()._build  # type: ignore[misc]
         self.scores_slots = _scores_slots(self, self.pi_features_extractor)

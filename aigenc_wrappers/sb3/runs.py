@@ -98,7 +98,7 @@ def load(
     stock = ALGORITHMS[header["algo"]].stock
     if env is None:
         # Without an env there is nothing to replay, and HerReplayBuffer could not even be built.
-        placeholder = {"replay_buffer": False} if hasattr(stock, "save_replay_buffer") else {}
+        placeholder: dict[str, Any] = {"replay_buffer": False} if hasattr(stock, "save_replay_buffer") else {}
         model = stock.load(content, device=device, **placeholder)
         vars(model).update(dict.fromkeys(placeholder))
     else:

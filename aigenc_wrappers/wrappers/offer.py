@@ -109,7 +109,7 @@ class OfferOptions(ConceptWrapper):
         self._primitives[option.action] = Option(
             PRIMITIVE, option.action, repeats=uses, priority=_LAST_RESORT - math.log1p(uses)
         )
-        return (action for action in [option.action])
+        return _once(option.action)
 
     def _offer(self, graph: ConceptGraph) -> ConceptGraph:
         options: list[Option] = []
@@ -120,3 +120,7 @@ class OfferOptions(ConceptWrapper):
             options += offer
         self._graph = graph.replace(options=(*options, *self._primitives))
         return self._graph
+
+
+def _once(action: int) -> Steps:
+    yield action

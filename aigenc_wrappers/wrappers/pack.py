@@ -109,14 +109,14 @@ class PackGraph(ConceptWrapper):
     def _inner_action(self, action: Any) -> Any:
         if self._n_choices is None:
             return action
-        if isinstance(self.action_space, gym.spaces.Box) or np.size(action) == self._n_choices > 1:
+        number = np.asarray(action)
+        if number.size > 1 or (number.dtype.kind == "f" and isinstance(self.action_space, gym.spaces.Box)):
             priorities = [option.priority for option in self.slots] if self.layout.has_options else None
             choice = slot_for_box_action(action, self._n_choices, priorities)
-        else:
-            number = np.asarray(action)
-            if number.size != 1 or number.dtype.kind not in "iu" or not 0 <= number.item() < self._n_choices:
-                raise AigencError(f"The action {action!r} is not a slot. Give a whole number below {self._n_choices}.")
+        elif number.size == 1 and number.dtype.kind in "iu" and 0 <= number.item() < self._n_choices:
             choice = number.item()
+        else:
+            raise AigencError(f"The action {action!r} is not a slot. Give a whole number below {self._n_choices}.")
         if isinstance(self.env.action_space, gym.spaces.Discrete):
             return int(self.env.action_space.start) + choice
         return self.slots[choice % len(self.slots)]

@@ -30,7 +30,7 @@ class MemoryHub:
     """Finds the envs' common memory, or makes one if each made its own, and keeps their replicas up to date."""
 
     def __init__(self, call: Call, memory: Memory | None = None) -> None:
-        self._call = call
+        self._call, self._published = call, 0
         reports: list[_Report] = list(call(_report))
         self.remote = any(report.pid != os.getpid() for report in reports)
         self.memory = self._common(reports) if memory is None else memory

@@ -26,8 +26,9 @@ def make_env(source: EnvSource | gym.Env[Any, Any], **kwargs: Any) -> gym.Env[An
         return source()
     if not isinstance(source, str):
         raise AigencError(f"Expected an env, its id or a function that makes one, not a {type(source).__name__}.")
-    import aigenc_envs  # noqa: F401 (registers ids)
     import minigrid  # noqa: F401
+
+    import aigenc_envs  # noqa: F401 (registers ids)
 
     try:
         return gym.make(source, **kwargs)

@@ -159,9 +159,9 @@ class GridOptions(OptionProvider):
         eyes = self._eyes
         while True:
             sort = sort_of(eyes.ahead)
-            tries = [self._done[BABBLE, action, sort] for action in range(eyes.n_actions)]
-            if min(tries) > 0:  # everything has been tried here, so mostly turn to something else
-                tries = [count / (1 + 2 * (motion != STAY)) for count, motion in zip(tries, eyes.motion.motions)]
+            tries = np.array([self._done[BABBLE, action, sort] for action in range(eyes.n_actions)], dtype=float)
+            if tries.all():  # everything has been tried here, so mostly turn to something else
+                tries[np.array(eyes.motion.motions) != STAY] /= 3
             action = int(np.argmin(tries + self._rng.random(eyes.n_actions)))
             self._done[BABBLE, action, sort] += 1
             yield action

@@ -1,6 +1,6 @@
 """Compiled route finding over poses, with the learned motions and passability."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -63,9 +63,9 @@ def actions_of(poses: Cells, route: int) -> Cells:
 
 
 @njit(cache=True)
-def nearest_terrain(grid: Cells, poses: Cells, is_terrain: Flags) -> list[tuple[int, int]]:
+def nearest_terrain(grid: Cells, poses: Cells, is_terrain: Flags) -> list[tuple[Any, int]]:
     """For each sort of terrain within reach, one cell of it and the shortest route to face that."""
-    found = [(0, 0) for _ in range(0)]
+    found = [(np.int64(0), 0) for _ in range(0)]  # empty, with a type for numba
     for route in range(len(poses)):
         cell = np.int64(grid[offset(poses[route, 0], poses[route, 1], poses[route, 2], 1, 0)])
         new = cell > TRODDEN and is_terrain[cell >> 16]
