@@ -56,6 +56,13 @@ def blindfolded(make_env, seed):
     return sb3.make_model("ppo", envs, seed=seed, device="cpu")
 
 
+class RecallNothing(aigenc.Completer):
+    """Leaves only working memory: what this episode has already done."""
+
+    def complete(self, graph, recall):
+        return graph
+
+
 def untrained(make_env, seed):
     """The slots' priorities alone: PPO with a learning rate of zero."""
     return sb3.make_model("ppo", sb3.make_vec_env(make_env, N_ENVS), seed=seed, device="cpu", learning_rate=0.0)
@@ -66,6 +73,7 @@ AGENTS = {
     "ars": functools.partial(stack, algo="ars", n_envs=1),  # it abandons the episodes of all envs but one
     "sealed": sealed,
     "no completion": functools.partial(stack, completion=False),
+    "working memory only": functools.partial(stack, completion=RecallNothing()),
     "untrained": untrained,
     "blindfolded": blindfolded,
     "bare ppo": bare_ppo,

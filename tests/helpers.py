@@ -15,7 +15,9 @@ LEFT, RIGHT, FORWARD, PICKUP, DROP, TOGGLE, DONE = range(7)
 
 
 def train(algo, env, steps, n_envs=4, seed=0, wrap=None, **overrides):
-    model = sb3.make_model(algo, sb3.make_vec_env(env, n_envs, **wrap or {}), seed=seed, **{"device": "cpu"} | overrides)
+    model = sb3.make_model(
+        algo, sb3.make_vec_env(env, n_envs, **wrap or {}), seed=seed, **{"device": "cpu"} | overrides
+    )
     return model.learn(10**6, callback=sb3.StopAfterEnvSteps(steps))
 
 
@@ -95,7 +97,9 @@ class Rows(aigenc.Perceiver):
 
 
 def random_graph(rng, n_nodes, width=3, kinds=("a", "b"), n_types=None):
-    features = rng.normal(size=(n_nodes, width)) if n_types is None else np.eye(width)[rng.integers(n_types, size=n_nodes)]
+    features = (
+        rng.normal(size=(n_nodes, width)) if n_types is None else np.eye(width)[rng.integers(n_types, size=n_nodes)]
+    )
     edges = rng.integers(0, (n_nodes, n_nodes, len(kinds)), (n_nodes, 3)) if n_nodes else ()
     return aigenc.ConceptGraph(features, edges, kinds)
 

@@ -57,7 +57,9 @@ def test_a_long_walk_is_cut_at_the_cap():
 def test_a_free_place_is_one_that_cuts_nothing_off():
     wall, floor, thing = 2 << 16, 1 << 16, 5 << 16
     rows = ["#######", "#..T###", "#.#####", "#######"]  # the agent is at (1, 1), facing the thing
-    grid = np.pad(np.array([[{"#": wall, ".": floor, "T": thing}[c] for c in row] for row in rows]).T, 2).astype(np.int32)
+    grid = np.pad(np.array([[{"#": wall, ".": floor, "T": thing}[c] for c in row] for row in rows]).T, 2).astype(
+        np.int32
+    )
     walkable = np.arange(1 << 16) == floor >> 8
     found = routes.search(grid, 3, 3, 0, np.array([3, 2, 1]), walkable)
 

@@ -4,16 +4,13 @@ import math
 
 from aigenc_wrappers.concepts import NO_TARGET, Recollection
 from aigenc_wrappers.memory.recall import Neighbour
-from aigenc_wrappers.memory.situations import OptionKey
+from aigenc_wrappers.memory.situations import OptionKey, Outcome
 
 _SIMILARITY_SCALE = 0.07  # a neighbour this much less similar counts for 1/e as much
 _LIKENESS_POWER = 4
 _TRIES_CEILING = 8  # so that a much-visited situation cannot drown out a more similar one
 _DOUBT = 0.01  # the evidence at which confidence is one half
-
-# In log-odds.
-_FULLY_USEFUL, _USELESS, _HARMFUL = 14.0, -2.0, -14.0
-_FADE_PER_REPEAT = 0.3
+_ZEROS = [0.0] * len(Outcome._fields)
 
 
 def recollect(neighbours: list[Neighbour]) -> dict[OptionKey, Recollection]:
@@ -38,13 +35,3 @@ def recollect(neighbours: list[Neighbour]) -> dict[OptionKey, Recollection]:
             confidence = evidence / (evidence + _DOUBT)
             recollections[key] = Recollection(confidence, returns / tries, min(usefulness, 1.0), blames / tries)
     return recollections
-
-
-def preference(recollection: Recollection, repeats: int) -> float:
-    """What a recollection adds to an option's priority. Its pull fades each time that it leads back here."""
-    confidence, _, usefulness, harm = recollection
-    pull = _FULLY_USEFUL * math.sqrt(usefulness) * _FADE_PER_REPEAT**repeats
-    return confidence * (pull + _USELESS + _HARMFUL * harm)
-
-
-_ZEROS = [0.0] * 6

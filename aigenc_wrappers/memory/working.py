@@ -1,7 +1,5 @@
 """Working memory: one episode's situations, and what of them long-term memory keeps (the paper's algorithm 2)."""
 
-from collections import Counter
-from collections.abc import Hashable
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,6 +7,7 @@ import numpy as np
 
 from aigenc_wrappers.concepts import NO_TARGET, ConceptGraph, Option, Situation
 from aigenc_wrappers.memory import credit
+from aigenc_wrappers.memory.ranking import Ranker, intent_of
 from aigenc_wrappers.memory.recall import Pairing, Recall, Recaller, pair
 from aigenc_wrappers.memory.situations import END, OptionKey, Outcome, SituationStore
 
@@ -33,23 +32,19 @@ class WorkingMemory:
     def __init__(self, gamma: float) -> None:
         self._gamma = gamma
         self._decisions: list[_Decision] = []
-        self._repeats: Counter[tuple[bytes, Hashable]] = Counter()
+        self.ranker = Ranker()
 
     def record(self, graph: ConceptGraph, recall: Recall, option: Option, result: ConceptGraph) -> None:
         """Note that `option` led from `graph` to `result`."""
         if len(self._decisions) == MAX_DECISIONS:
             del self._decisions[: MAX_DECISIONS // 2]
-            self._repeats.clear()
+            self.ranker = Ranker()
         key = (option.kind, option.action, NO_TARGET if option.target == NO_TARGET else recall.classes[option.target])
         before = self._decisions[-1].transition.after if self._decisions else _state(graph)
-        intent = _intent(graph, option)
+        intent = intent_of(graph, option)
         transition = credit.Transition(before, _state(result), intent, result.relied_on, sum(result.rewards) > 0)
         self._decisions.append(_Decision(recall.situation, key, result.rewards, transition))
-        self._repeats[recall.situation.id, intent] += 1
-
-    def repeats(self, graph: ConceptGraph, recall: Recall, option: Option) -> int:
-        """How often this episode has already made this choice in this situation."""
-        return self._repeats.get((recall.situation.id, _intent(graph, option)), 0)
+        self.ranker.note(recall.situation.id, option, intent, transition)
 
     def consolidate(self, recaller: Recaller, threshold: float, success: bool, terminated: bool) -> SituationStore:
         """The episode's delta for long-term memory."""
@@ -144,7 +139,3 @@ def _new_homes(situations: list[Situation], recaller: Recaller, threshold: float
 
 def _state(graph: ConceptGraph) -> credit.State:
     return {name: row.tobytes() for name, row in zip(graph.ids, graph.features, strict=True)}
-
-
-def _intent(graph: ConceptGraph, option: Option) -> Hashable:
-    return option.kind, option.action, None if option.target == NO_TARGET else graph.ids[option.target]

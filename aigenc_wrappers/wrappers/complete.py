@@ -5,12 +5,11 @@ from typing import Any
 import gymnasium as gym
 
 from aigenc_wrappers import registry
-from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Option, abstract
+from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Option, OptionSpace, abstract
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matchers import choose_matcher
 from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import Completer, Recall, UnionCompleter, WorkingMemory
-from aigenc_wrappers.memory.recollection import preference
 from aigenc_wrappers.options.base import check_offer
 from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, check_fraction, require_episode
 
@@ -18,7 +17,9 @@ DEFAULT_THRESHOLD = 0.55
 
 
 class CompleteFromMemory(ConceptWrapper):
-    """Adds to each graph what similar situations held, and to each option what came of it there.
+    """Adds to each graph what similar situations held, and ranks the options by what came of them.
+
+    It holds the episode's working memory too, which lowers the priority of what has already been done.
 
     Args:
         matcher: A `Matcher` or its name. By default, compiled partial fused Gromov-Wasserstein.
@@ -73,20 +74,15 @@ class CompleteFromMemory(ConceptWrapper):
         neighbours = self.memory.recaller(self._matcher).neighbours(situation, threshold)
         self._graph, self.recall = graph, Recall(situation, classes, neighbours)
         self.agent.counters["recalls"] += 1
-        if not neighbours:
-            return graph
-        self.agent.counters["recalls_with_a_match"] += 1
-        completed = self._completer.complete(graph, self.recall)
-        if type(self._completer) is not UnionCompleter:
-            completed = self._checked(graph, completed)
-        return completed.replace(options=tuple(self._weighed(graph, option) for option in completed.options))
-
-    def _weighed(self, graph: ConceptGraph, option: Option) -> Option:
-        # What a primitive action does depends on the pose, which a situation leaves out, so only the policy judges it.
-        if not option.recollection.confidence or option.kind == PRIMITIVE:
-            return option
-        repeats = self._working.repeats(graph, self.recall, option)
-        return option._replace(priority=option.priority + preference(option.recollection, repeats))
+        completed = graph
+        if neighbours:
+            self.agent.counters["recalls_with_a_match"] += 1
+            completed = self._completer.complete(graph, self.recall)
+            if type(self._completer) is not UnionCompleter:
+                completed = self._checked(graph, completed)
+        # The env's own actions keep their order and carry no priority.
+        ranked = isinstance(self.action_space, OptionSpace)
+        return self._working.ranker.rank(completed, situation.id) if ranked else completed
 
     def _checked(self, graph: ConceptGraph, completed: ConceptGraph) -> ConceptGraph:
         try:

@@ -1,7 +1,5 @@
 """The action wrapper: one step is one option."""
 
-import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,6 +41,7 @@ class OfferOptions(ConceptWrapper):
             self._first_action, self._n_actions = int(env.action_space.start), int(env.action_space.n)
             self.observation_space = self.graph_space.with_option_kinds(kinds)
             self.action_space = OptionSpace(self._n_actions)
+            self._primitives = [Option(PRIMITIVE, action, priority=_LAST_RESORT) for action in range(self._n_actions)]
         self._graph: ConceptGraph | None = None
 
     def _attach(self, choices: Providers | None) -> list[tuple[OptionProvider, str]]:
@@ -66,8 +65,6 @@ class OfferOptions(ConceptWrapper):
             return graph, info
         for provider, _ in self._providers:
             provider.reset(self.agent.rng)
-        self._primitive_uses: Counter[int] = Counter()
-        self._primitives = [Option(PRIMITIVE, action, priority=_LAST_RESORT) for action in range(self._n_actions)]
         return self._offer(graph), info
 
     def _step(self, action: Any) -> Step:
@@ -102,14 +99,9 @@ class OfferOptions(ConceptWrapper):
             raise AigencError(
                 f"{option!r} is not on offer. Step with one of graph.options, or add PackGraph to number them."
             )
-        if option.kind != PRIMITIVE:
-            return self._provider_of[option.kind][0].run(option, graph)
-        self._primitive_uses[option.action] += 1
-        uses = self._primitive_uses[option.action]
-        self._primitives[option.action] = Option(
-            PRIMITIVE, option.action, repeats=uses, priority=_LAST_RESORT - math.log1p(uses)
+        return (
+            _once(option.action) if option.kind == PRIMITIVE else self._provider_of[option.kind][0].run(option, graph)
         )
-        return _once(option.action)
 
     def _offer(self, graph: ConceptGraph) -> ConceptGraph:
         options: list[Option] = []

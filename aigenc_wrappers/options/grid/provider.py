@@ -1,8 +1,8 @@
-"""The options of a grid world: explore, approach a thing, act on it, and act on the terrain."""
+"""The options of a grid world: explore, approach a thing, enter it, act on it, and act on the terrain."""
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium as gym
@@ -13,29 +13,22 @@ from aigenc_wrappers.options.base import OptionProvider, Steps
 from aigenc_wrappers.options.grid import routes
 from aigenc_wrappers.options.grid.routes import NO_ROUTE
 from aigenc_wrappers.perception import GridPerceiver, Perceiver
+from aigenc_wrappers.perception.grid.affordances import Context
 from aigenc_wrappers.perception.grid.cells import sort_of
 from aigenc_wrappers.perception.grid.episode_map import IN_HAND
 from aigenc_wrappers.perception.grid.geometry import STAY
 
-BABBLE, EXPLORE, APPROACH, INTERACT, PLACE, PROBE = KINDS = (
-    "babble",
-    "explore",
-    "approach",
-    "interact",
-    "place",
-    "probe",
-)
+KINDS = ("babble", "explore", "approach", "enter", "interact", "place", "probe")
+BABBLE, EXPLORE, APPROACH, ENTER, INTERACT, PLACE, PROBE = KINDS
 
-# Priorities before memory has a say, in log-odds: what is near and has not been done yet comes first.
-_BY_KIND = {BABBLE: 4.0, EXPLORE: 0.5, APPROACH: -5.0, INTERACT: 0.0, PLACE: -1.5, PROBE: -3.0}
+# Priorities before memory has a say, in log-odds: what is near and likely to do something comes first.
+_BY_KIND = {BABBLE: 4.0, EXPLORE: 0.5, APPROACH: -5.0, ENTER: 0.0, INTERACT: 0.0, PLACE: -1.5, PROBE: -3.0}
 _PER_LOG_STEP = -1.5
-_PER_LOG_REPEAT = -4.0
 _NOT_THE_NEAREST = -3.0
-_ALREADY_HANDLED = -3.0
 _ENDS_UNREWARDED = -8.0
 
 # How many steps of detour it is worth not to cut off each of these when putting something down.
-_NEWEST_THING, _UNHANDLED_THING, _UNSEEN_SPACE = 12, 1, 2
+_NEWEST_THING, _OTHER_THING, _UNSEEN_SPACE = 12, 1, 2
 
 
 class GridOptions(OptionProvider):
@@ -51,47 +44,45 @@ class GridOptions(OptionProvider):
 
     def reset(self, rng: np.random.Generator) -> None:
         self._rng = rng
-        self._done: Counter[tuple[str, int, Hashable]] = Counter()
-        self._handled: set[Hashable] = set()
+        self._babbled: Counter[tuple[int, int]] = Counter()
 
     def offer(self, graph: ConceptGraph) -> list[Option]:
         self._route_of: dict[tuple[str, int, int], int] = {}
         if not self._eyes.motion.can_steer:
             return [Option(BABBLE, untried=True, priority=_BY_KIND[BABBLE])]
         self._routes = self._search()
-        return [*self._exploring(graph), *self._on_things(graph), *self._on_terrain(graph)]
+        return [*self._exploring(graph), *self._on_things(), *self._on_terrain()]
 
     def run(self, option: Option, graph: ConceptGraph) -> Steps:
         if option.kind == BABBLE:
             return self._babble()
         if option.kind == EXPLORE:
             return self._explore(self._route_of[option[:3]])
-        return self._go_and_act(option, graph)
+        return self._go_and_act(option)
 
     def _exploring(self, graph: ConceptGraph) -> Iterator[Option]:
         if self._eyes.map.unexplored and (route := self._viewpoint(self._routes)) != NO_ROUTE:
-            yield self._option(graph, EXPLORE, NO_ACTION, len(graph) - 1, route)
+            yield self._option(EXPLORE, NO_ACTION, len(graph) - 1, route)
 
-    def _on_things(self, graph: ConceptGraph) -> Iterator[Option]:
+    def _on_things(self) -> Iterator[Option]:
         things = self._eyes.map.things
         reachable = [(self._routes.facing.item(t.place), node) for node, t in enumerate(things) if t.place != IN_HAND]
-        offered: set[tuple[Hashable, ...]] = set()
+        nearer: set[Context] = set()
         for route, node in sorted(reachable):
             if route == NO_ROUTE:
                 continue
             context = self._eyes.context(things[node].cell)
             if route > 0:
-                yield self._option(graph, APPROACH, NO_ACTION, node, route)
+                yield self._option(APPROACH, NO_ACTION, node, route)
             for action, untried, appeal in self._worth_trying(things[node].cell):
-                appeal += _ALREADY_HANDLED * (things[node].id in self._handled and action != self._eyes.motion.forward)
-                alike = (context, action, self._done[INTERACT, action, things[node].id])
-                if alike not in offered:
-                    offered.add(alike)
-                    yield self._option(graph, INTERACT, action, node, route, untried, appeal)
-                elif not untried:
-                    yield self._option(graph, INTERACT, action, node, route, untried, appeal + _NOT_THE_NEAREST)
+                kind = ENTER if action == self._eyes.motion.forward else INTERACT
+                if context not in nearer or not untried:
+                    yield self._option(
+                        kind, action, node, route, untried, appeal + _NOT_THE_NEAREST * (context in nearer)
+                    )
+            nearer.add(context)
 
-    def _on_terrain(self, graph: ConceptGraph) -> Iterator[Option]:
+    def _on_terrain(self) -> Iterator[Option]:
         eyes = self._eyes
         held = next((node for node, thing in enumerate(eyes.map.things) if thing.place == IN_HAND), NO_TARGET)
         for cell, nearest in routes.nearest_terrain(eyes.map.grid, self._routes.poses, eyes.terrain.is_terrain):
@@ -101,7 +92,7 @@ class GridOptions(OptionProvider):
                 route = self._free_place(cell) if placing else nearest
             for action, untried, appeal in candidates:
                 if (kind, action, target) not in self._route_of:
-                    yield self._option(graph, kind, action, target, route, untried, appeal)
+                    yield self._option(kind, action, target, route, untried, appeal)
 
     def _worth_trying(self, cell: int) -> list[tuple[int, bool, float]]:
         """For each action that may do something to this cell: its number, whether it is untried, and its appeal."""
@@ -119,7 +110,6 @@ class GridOptions(OptionProvider):
 
     def _option(
         self,
-        graph: ConceptGraph,
         kind: str,
         action: int,
         target: int,
@@ -129,9 +119,8 @@ class GridOptions(OptionProvider):
     ) -> Option:
         self._route_of[kind, action, target] = route
         steps = self._routes.poses.item(route, 3) + (action != NO_ACTION)
-        repeats = 0 if untried else self._done[kind, action, _name(graph, target)]
-        priority = _BY_KIND[kind] + appeal + _PER_LOG_STEP * math.log(steps) + _PER_LOG_REPEAT * math.log1p(repeats)
-        return Option(kind, action, target, steps, untried, repeats, priority)
+        priority = _BY_KIND[kind] + appeal + _PER_LOG_STEP * math.log(steps)
+        return Option(kind, action, target, steps, untried, priority=priority)
 
     def _search(self) -> routes.Routes:
         eyes = self._eyes
@@ -143,8 +132,8 @@ class GridOptions(OptionProvider):
 
     def _free_place(self, cell: int) -> int:
         eyes = self._eyes
-        things = [thing for thing in eyes.map.things if thing.place != IN_HAND and thing.id not in self._handled]
-        stakes = [(*thing.place, _NEWEST_THING if thing is things[-1] else _UNHANDLED_THING) for thing in things]
+        things = [t for t in eyes.map.things if t.place != IN_HAND and not eyes.motion.walkable[sort_of(t.cell)]]
+        stakes = [(*thing.place, _NEWEST_THING if thing is things[-1] else _OTHER_THING) for thing in things]
         return routes.best_free_place(
             eyes.map.grid,
             self._routes.poses,
@@ -159,11 +148,11 @@ class GridOptions(OptionProvider):
         eyes = self._eyes
         while True:
             sort = sort_of(eyes.ahead)
-            tries = np.array([self._done[BABBLE, action, sort] for action in range(eyes.n_actions)], dtype=float)
+            tries = np.array([self._babbled[action, sort] for action in range(eyes.n_actions)], dtype=float)
             if tries.all():  # everything has been tried here, so mostly turn to something else
                 tries[np.array(eyes.motion.motions) != STAY] /= 3
             action = int(np.argmin(tries + self._rng.random(eyes.n_actions)))
-            self._done[BABBLE, action, sort] += 1
+            self._babbled[action, sort] += 1
             yield action
             if eyes.motion.can_steer:
                 return
@@ -177,24 +166,15 @@ class GridOptions(OptionProvider):
             found = self._search()
             route = self._viewpoint(found)
 
-    def _go_and_act(self, option: Option, graph: ConceptGraph) -> Steps:
+    def _go_and_act(self, option: Option) -> Steps:
         revision = self._eyes.map.revision
-        done = (option.kind, option.action, _name(graph, option.target))
         for action in routes.actions_of(self._routes.poses, self._route_of[option[:3]]).tolist():
             yield action
             if self._interrupted(revision):
                 return
         if option.action != NO_ACTION:
             yield option.action
-        if self._eyes.had_effect or not option.untried:
-            self._done[done] += 1
-        if self._eyes.had_effect:
-            self._handled.add(done[2])
 
     def _interrupted(self, revision: int) -> bool:
         """Anything new is a reason to decide again."""
         return self._eyes.map.revision != revision or not self._eyes.moved_as_expected
-
-
-def _name(graph: ConceptGraph, node: int) -> Hashable:
-    return None if node == NO_TARGET else graph.ids[node]

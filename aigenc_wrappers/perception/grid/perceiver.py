@@ -45,7 +45,6 @@ class GridPerceiver(Perceiver):
         self.terrain.see(self._view, first=True)
         self.map = EpisodeMap(self._view)
         self.moved_as_expected = True
-        self.had_effect = False
         self._described: object = None
         return self._graph(relied_on=())
 
@@ -66,11 +65,11 @@ class GridPerceiver(Perceiver):
 
         # Walking into a thing leaves it as it was; only an ending or a reward makes that an affordance.
         on_the_spot = motion == geometry.STAY and self.motion.motions[action] == geometry.STAY
-        self.had_effect = (on_the_spot or motion == geometry.FORWARD) and self.affordances.learn(
+        had_effect = (on_the_spot or motion == geometry.FORWARD) and self.affordances.learn(
             context, action, self.ahead if on_the_spot else ahead, self.held, reward, terminated
         )
         relied_on: list[Hashable] = []
-        if self.had_effect or motion == geometry.FORWARD:
+        if had_effect or motion == geometry.FORWARD:
             used = (place_ahead, IN_HAND) if on_the_spot else (place_ahead,)
             relied_on = [thing.id for thing in self.map.things if thing.place in used] + [AGENT] * on_the_spot
 
