@@ -38,7 +38,7 @@ class Algorithm(NamedTuple):
 
 _HEADS = {"net_arch": {"pi": [], "vf": [64]}, "ortho_init": False}
 _ON_POLICY = {"gae_lambda": 0.8, "policy_kwargs": _HEADS}
-_PPO = _ON_POLICY | {"batch_size": 64, "n_epochs": 4, "learning_rate": 2e-3}
+_PPO = _ON_POLICY | {"batch_size": 64, "n_epochs": 4, "learning_rate": 1e-3}
 _REPLAY = {"buffer_size": 100_000, "batch_size": 64, "learning_starts": 0, "learning_rate": 3e-4}
 _Q = _REPLAY | {"exploration_initial_eps": 0.01, "exploration_final_eps": 0.01, "target_update_interval": 500}
 _ACTOR_CRITIC = _REPLAY | {"policy_kwargs": {"net_arch": [64, 64]}}

@@ -49,6 +49,9 @@ class _SlotActorCritic:
         stock_build(lr_schedule)
         self.net_arch = given
         self._summarise_slots_for_critic(critic)
+        # Until a reward comes, random values would only favour short options, and normalised advantages magnify that.
+        for parameter in self.value_net.parameters():
+            nn.init.zeros_(parameter)
         self.action_net = SlotHead(self.pi_features_extractor, actor, context_width=getattr(self, "lstm_output_dim", 0))
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
 

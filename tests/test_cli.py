@@ -1,0 +1,133 @@
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from helpers import DOOR_KEY, KEY_CORRIDOR
+from PIL import Image
+
+from aigenc_wrappers import cli, sb3
+from aigenc_wrappers.sb3.runs import read_notes
+
+QUICK = ("--n-envs", "2", "--episodes", "3")
+
+
+@pytest.fixture
+def aigenc(monkeypatch, capsys, tmp_path):
+    """Runs the command line in a scratch folder. Any exception but an exit would be a traceback, and fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["aigenc", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            cli.main()
+        return ending.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_train_learns_key_corridor_and_eval_repeats_its_score(aigenc, tmp_path):
+    code, printed = aigenc("train", KEY_CORRIDOR, "--steps", 2_000, "--episodes", 20, "--device", "cpu")
+    assert code == 0
+    assert "/2,000 primitive steps  success" in printed
+    assert "success rate 100%" in printed.splitlines()[-1]
+
+    run = tmp_path / "runs" / f"{KEY_CORRIDOR}-1"
+    assert Image.open(run / "episode.gif").n_frames > 10
+    assert Image.open(run / "curve.png").size == (840, 480)
+    table = np.genfromtxt(run / "episodes.csv", delimiter=",", names=True)
+    assert table["episode_return"][-10:].mean() > 0.8
+    before = contents(run)
+    assert aigenc("eval", run, "--episodes", 20)[1].splitlines()[-1] == printed.splitlines()[-1]
+    assert contents(run) == before
+
+
+@pytest.mark.parametrize("algo", ["ppo", "crossq", "ars"])
+def test_resume_goes_on_from_the_checkpoint(aigenc, tmp_path, algo):
+    assert aigenc("train", DOOR_KEY, "--algo", algo, "--steps", 250, "--episodes", 1, "--n-envs", 1)[0] == 0
+    run = tmp_path / "runs" / f"{DOOR_KEY}-1"
+    first = read_notes(run)
+    assert "already taken" in aigenc("train", "--resume", "--out", run, "--episodes", 1)[1]
+    assert aigenc("train", DOOR_KEY, "--resume", "--steps", first["steps"] + 100, "--episodes", 1)[0] == 0
+    second = read_notes(run)
+    assert second["episodes"][: len(first["episodes"])] == first["episodes"]
+    assert sb3.memory_of(sb3.load(run)).situations.episodes == len(second["episodes"]) > len(first["episodes"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["train", "MiniGrid-[bold]Nonesuch-v0"], "[bold]Nonesuch"),
+        (["train", "MiniGrid-DoorKey-9x9-v0"], "Check the id"),
+        (["train", "nonesuch:Env-v0"], "nonesuch"),
+        (["train", "CartPole-v1"], "perceiver"),
+        (["train"], "Name an env"),
+        (["train", DOOR_KEY, "--algo", "impala"], "ppo, a2c"),
+        (["train", DOOR_KEY, "--matcher", "nonesuch"], "compiled, pot"),
+        (["train", DOOR_KEY, "--device", "cuda:99"], "--device"),
+        (["train", DOOR_KEY, "--device", "abacus"], "--device"),
+        (["train", DOOR_KEY, "--resume"], "no run to resume"),
+        (["train", DOOR_KEY, "--steps", "0"], "--steps"),
+        (["eval", "nowhere"], "no saved run"),
+    ],
+)
+def test_a_mistake_is_named_and_writes_nothing(aigenc, tmp_path, arguments, named):
+    code, printed = aigenc(*arguments)
+    assert code != 0
+    assert named in printed
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_is_never_overwritten(aigenc, tmp_path):
+    assert aigenc("train", DOOR_KEY, "--steps", 5, "--out", "run", "--matcher", "pot", *QUICK)[0] == 0
+    before = contents(tmp_path)
+    for arguments, named in [
+        (["--out", "run"], "already holds a run"),
+        (["--out", "run/curve.png"], "is a file"),
+        (["--out", "run/curve.png/inside"], "curve.png"),
+        (["--out", "run", "--resume", "--algo", "dqn"], "has algo 'ppo'"),
+    ]:
+        code, printed = aigenc("train", DOOR_KEY, *arguments)
+        assert (code, named in printed) == (1, True)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_ctrl_c_saves_and_a_kill_leaves_the_last_checkpoint_whole(aigenc, tmp_path, ending):
+    every_step = (
+        "from aigenc_wrappers.commands import train; train._CHECKPOINT_SECONDS = 0; import aigenc_wrappers.__main__"
+    )
+    command = [sys.executable, "-c", every_step, "train", DOOR_KEY, "--steps", "100000000", "--out", "run", *QUICK]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        while process.poll() is None and not (
+            tmp_path.joinpath("run/model.zip").exists() and read_notes("run")["episodes"]
+        ):
+            time.sleep(0.05)
+        process.send_signal(ending)
+        printed = process.communicate()[0]
+    notes = read_notes("run")
+    assert sb3.memory_of(sb3.load("run")).situations.episodes == len(notes["episodes"]) > 0
+    if ending == signal.SIGINT:
+        assert (process.returncode, "Traceback" in printed) == (130, False)
+        assert f"saved at {notes['steps']:,} steps" in printed
+    assert aigenc("train", "--resume", "--out", "run", "--steps", notes["steps"] + 50, *QUICK)[0] == 0
+
+
+def test_plugins_lists_the_parts_with_their_origins(aigenc):
+    rows = [line.split() for line in aigenc("plugins")[1].splitlines()]
+    assert ["matcher", "pot", "built", "in"] in rows
+    assert ["perceiver", "grid", "built", "in"] in rows
+
+
+def test_help_imports_neither_torch_nor_numba():
+    command = [sys.executable, "-X", "importtime", "-m", "aigenc_wrappers", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"torch", "numba"}
