@@ -5,14 +5,16 @@ import functools
 import gymnasium as gym
 import numpy as np
 from baselines import cnn_ppo
+from measure import Relay
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 import aigenc_wrappers as aigenc
 from aigenc_envs import SealedMiniGrid
 from aigenc_wrappers import sb3
 
 N_ENVS = 8
+FORK = {"start_method": "fork"}
 
 
 def stack(make_env, seed, algo="ppo", n_envs=N_ENVS, **wrap_kwargs):
@@ -21,6 +23,11 @@ def stack(make_env, seed, algo="ppo", n_envs=N_ENVS, **wrap_kwargs):
 
 def sealed(make_env, seed):
     return stack(lambda: SealedMiniGrid(make_env(), code_seed=seed), seed)
+
+
+def in_subprocesses(make_env, seed):
+    envs = sb3.make_vec_env(lambda: Relay(make_env()), N_ENVS, vec_env_cls=SubprocVecEnv, vec_env_kwargs=FORK)
+    return sb3.make_model("ppo", envs, seed=seed, device="cpu")
 
 
 def bare_ppo(make_env, seed):
@@ -72,6 +79,7 @@ AGENTS = {
     **{algo: functools.partial(stack, algo=algo) for algo in sb3.ALGORITHMS},
     "ars": functools.partial(stack, algo="ars", n_envs=1),  # it abandons the episodes of all envs but one
     "sealed": sealed,
+    "subprocesses": in_subprocesses,
     "no completion": functools.partial(stack, completion=False),
     "working memory only": functools.partial(stack, completion=RecallNothing()),
     "untrained": untrained,

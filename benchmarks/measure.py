@@ -68,12 +68,36 @@ class Meter(gym.Wrapper):
         return observation, reward, terminated, truncated, info
 
 
+class Relay(gym.Wrapper):
+    """In a worker, a meter writes in a copy of the ledger. This sends its readings home."""
+
+    def __init__(self, meter):
+        super().__init__(meter)
+        self.steps = 0
+
+    def step(self, action):
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self.steps += 1
+        reading = (self.steps, self.env.total if terminated or truncated else None)
+        return observation, reward, terminated, truncated, info | {"meter": reading}
+
+
 class UntilFinished(BaseCallback):
     def __init__(self, ledger):
         super().__init__()
-        self.ledger = ledger
+        self.ledger, self.running = ledger, None
+
+    def _enter_relayed(self, readings):
+        self.running = self.running or [self.ledger.begin() for _ in readings]
+        self.ledger.steps = sum(steps for steps, _ in readings)
+        for env, (_, episode_return) in enumerate(readings):
+            if episode_return is not None:
+                self.ledger.end(self.running[env], episode_return)
+                self.running[env] = self.ledger.begin()
 
     def _on_step(self):
+        if readings := [info["meter"] for info in self.locals.get("infos", ()) if "meter" in info]:
+            self._enter_relayed(readings)
         if self.ledger.finished:
             self.model.num_timesteps = self.model._total_timesteps  # ARS ignores the answer
         return not self.ledger.finished

@@ -64,11 +64,11 @@ class Overlay:
     def causes(self) -> list[Key]:
         return sorted(self.base.counts.keys() | self.delta.counts.keys())
 
-    def verdict(self, cause: Key) -> Key | None:
-        """The outcome that outweighs every other, if one does."""
+    def verdict(self, cause: Key, least: float = 0.0) -> Key | None:
+        """The outcome that outweighs every other, if one does and it has at least this weight."""
         ranked = sorted((weight, outcome) for outcome, (weight, _) in self.outcomes(cause).items())
         tied = len(ranked) > 1 and ranked[-1][0] == ranked[-2][0]
-        return ranked[-1][1] if ranked and not tied else None
+        return ranked[-1][1] if ranked and not tied and ranked[-1][0] >= least else None
 
 
 class Experience:

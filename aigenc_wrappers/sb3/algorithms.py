@@ -20,7 +20,7 @@ from aigenc_wrappers.sb3 import policies
 from aigenc_wrappers.sb3.buffers import COUNTERPARTS
 from aigenc_wrappers.sb3.extractor import GraphExtractor
 from aigenc_wrappers.sb3.lineage import VEC_NORMALIZE
-from aigenc_wrappers.sb3.vec_env import MemoryVecEnv, Recast, as_vec_env, call_on_stacks
+from aigenc_wrappers.sb3.vec_env import Recast, as_vec_env, call_on_stacks, sharing_of
 from aigenc_wrappers.wrappers import PackGraph
 
 
@@ -99,7 +99,7 @@ def make_model(algo: str, env: gym.Env[Any, Any] | VecEnv, seed: int | None = No
 
 def attach(model: BaseAlgorithm) -> BaseAlgorithm:
     """What a constructor's arguments cannot do: log the stack's figures, and discount in RecurrentPPO."""
-    if model.env is not None and isinstance(shared := unwrap_vec_wrapper(model.env, MemoryVecEnv), MemoryVecEnv):
+    if shared := sharing_of(model.env):
         shared.log_to(model)
     return discount_options(model) if isinstance(model, sb3_contrib.RecurrentPPO) else model
 

@@ -5,11 +5,10 @@ import os
 
 from sb3_contrib import ARS
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import unwrap_vec_wrapper
 
 from aigenc_wrappers.sb3.logs import StackLog
 from aigenc_wrappers.sb3.runs import memory_of, save
-from aigenc_wrappers.sb3.vec_env import MemoryVecEnv, call_on_stacks
+from aigenc_wrappers.sb3.vec_env import call_on_stacks, sharing_of
 from aigenc_wrappers.wrappers import PackGraph
 from aigenc_wrappers.wrappers.base import check_count
 
@@ -27,7 +26,7 @@ class CountsEnvSteps(BaseCallback):
         return self._total_steps() - self._steps_before
 
     def _total_steps(self) -> int:
-        if isinstance(shared := unwrap_vec_wrapper(self.training_env, MemoryVecEnv), MemoryVecEnv):
+        if shared := sharing_of(self.training_env):
             return shared.primitive_steps
         return sum(call_on_stacks(self.training_env, _primitive_steps))
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import gymnasium as gym
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.vec_env import DummyVecEnv, unwrap_vec_wrapper
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.files import atomic_write
@@ -20,7 +20,7 @@ from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.memory.storage import require_version
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.algorithms import ALGORITHMS, attach
-from aigenc_wrappers.sb3.vec_env import MemoryVecEnv, call_on_stacks, monitored
+from aigenc_wrappers.sb3.vec_env import MemoryVecEnv, call_on_stacks, monitored, sharing_of
 from aigenc_wrappers.wrappers.sharing import existing_memory
 from aigenc_wrappers.wrappers.stack import Recipe
 from aigenc_wrappers.wrappers.vector import EnvSource, check_source
@@ -36,7 +36,7 @@ def memory_of(model: BaseAlgorithm) -> Memory:
     """The memory that the model's envs share, or that it was loaded with."""
     if model.env is None:
         return _loaded_with(model)[0]
-    if isinstance(shared := unwrap_vec_wrapper(model.env, MemoryVecEnv), MemoryVecEnv):
+    if shared := sharing_of(model.env):
         return shared.memory
     return existing_memory(lambda function: call_on_stacks(model.env, function))  # type: ignore[arg-type]
 
@@ -154,7 +154,8 @@ def _loaded_with(model: BaseAlgorithm) -> tuple[Memory, Recipe]:
 def _recipe_of(model: BaseAlgorithm) -> Recipe:
     if model.env is None:
         return _loaded_with(model)[1]
-    recipe: Recipe = call_on_stacks(model.env, Recipe.of)[0]
+    shared = sharing_of(model.env)
+    recipe: Recipe = shared.recipe if shared else call_on_stacks(model.env, Recipe.of)[0]
     return recipe.packed_as(
         layout="flat" if layout_of(model.observation_space).flat else "dict",
         actions="box" if isinstance(model.action_space, gym.spaces.Box) else "discrete",

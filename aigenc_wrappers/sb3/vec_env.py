@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import functools
 import time
 import weakref
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -21,8 +20,10 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.logs import StackLog
+from aigenc_wrappers.sb3.workers import watch
 from aigenc_wrappers.wrappers.base import COMMITS
-from aigenc_wrappers.wrappers.sharing import DEAD_WORKER, MemoryHub
+from aigenc_wrappers.wrappers.sharing import MemoryHub
+from aigenc_wrappers.wrappers.stack import Recipe
 from aigenc_wrappers.wrappers.vector import EnvSource, make_env, wrapped_factory
 
 
@@ -68,7 +69,11 @@ def as_vec_env(env: gym.Env[Any, Any] | VecEnv) -> VecEnv:
         )
     layout_of(env.observation_space)
     venv = env if isinstance(env, VecEnv) else DummyVecEnv([lambda: env])
-    return venv if unwrap_vec_wrapper(venv, MemoryVecEnv) else MemoryVecEnv(venv)
+    return venv if sharing_of(venv) else MemoryVecEnv(venv)
+
+
+def sharing_of(venv: VecEnv | None) -> MemoryVecEnv | None:
+    return None if venv is None else cast(MemoryVecEnv | None, unwrap_vec_wrapper(venv, MemoryVecEnv))
 
 
 def call_on_stacks(venv: VecEnv, function: Callable[..., Any], *arguments: Any) -> list[Any]:
@@ -80,8 +85,12 @@ class MemoryVecEnv(VecEnvWrapper):
 
     def __init__(self, venv: VecEnv, memory: Memory | None = None) -> None:
         super().__init__(venv)
+        if isinstance(self.unwrapped, SubprocVecEnv):
+            watch(self.unwrapped)
         self._hub = MemoryHub(functools.partial(call_on_stacks, venv), memory)
         self.memory = self._hub.memory
+        # Asked for now, so that a model can still be saved once its workers are closed or dead.
+        self.recipe: Recipe = call_on_stacks(venv, Recipe.of)[0]
         self.primitive_steps = 0
         self.last_infos: list[dict[str, Any]] = []  # for callbacks, to which ARS does not show them
         self._log = StackLog(self._hub.memory, functools.partial(call_on_stacks, venv))
@@ -93,45 +102,28 @@ class MemoryVecEnv(VecEnvWrapper):
 
     def reset(self) -> Any:
         self._returns[:], self._lengths[:] = 0, 0
-        with self._naming_dead_workers():
-            self._hub.publish()
-            return self.venv.reset()
+        self._hub.publish()
+        return self.venv.reset()
 
     def step_async(self, actions: Any) -> None:
-        with self._naming_dead_workers():
-            self._hub.publish()
-            self.venv.step_async(actions)
+        self._hub.publish()
+        self.venv.step_async(actions)
 
     def step_wait(self) -> Any:
-        with self._naming_dead_workers():
-            observations, rewards, dones, infos = self.venv.step_wait()
-            self._hub.merge(info.pop(COMMITS, None) for info in infos)
-            self.last_infos = infos
-            steps = [info["primitive_steps"] for info in infos]
-            self.primitive_steps += sum(steps)
-            self._returns += rewards
-            self._lengths += steps
-            for i in np.flatnonzero(dones):
-                episode = {"r": float(self._returns[i]), "l": int(self._lengths[i]), "t": time.time() - self._start}
-                infos[i].setdefault("episode", episode)  # as a Monitor under the options would
-                self._returns[i], self._lengths[i] = 0, 0
-            if (logger := getattr(self._model(), "_logger", None)) is not None:
-                self._log.record(logger, self.primitive_steps)
+        observations, rewards, dones, infos = self.venv.step_wait()
+        self._hub.merge(info.pop(COMMITS, None) for info in infos)
+        self.last_infos = infos
+        steps = [info["primitive_steps"] for info in infos]
+        self.primitive_steps += sum(steps)
+        self._returns += rewards
+        self._lengths += steps
+        for i in np.flatnonzero(dones):
+            episode = {"r": float(self._returns[i]), "l": int(self._lengths[i]), "t": time.time() - self._start}
+            infos[i].setdefault("episode", episode)  # as a Monitor under the options would
+            self._returns[i], self._lengths[i] = 0, 0
+        if (logger := getattr(self._model(), "_logger", None)) is not None:
+            self._log.record(logger, self.primitive_steps)
         return observations, rewards, dones, infos
-
-    @contextlib.contextmanager
-    def _naming_dead_workers(self) -> Iterator[None]:
-        try:
-            yield
-        except (EOFError, ConnectionError) as error:
-            workers = self.unwrapped
-            if not isinstance(workers, SubprocVecEnv):
-                raise
-            for process in workers.processes:  # or close() would wait for answers that never come
-                process.terminate()
-                process.join()
-            workers.closed = True
-            raise AigencError(DEAD_WORKER) from error
 
 
 class Recast(VecEnvWrapper):

@@ -144,17 +144,18 @@ class GridOptions(OptionProvider):
         )
 
     def _babble(self) -> Steps:
-        """Random actions until the agent knows how to turn and advance, the least tried on each cell first."""
-        eyes = self._eyes
+        """Random actions until the agent knows how to turn and advance, and has tried each once."""
+        eyes, tried = self._eyes, self._babbled
         while True:
             sort = sort_of(eyes.ahead)
-            tries = np.array([self._babbled[action, sort] for action in range(eyes.n_actions)], dtype=float)
-            if tries.all():  # everything has been tried here, so mostly turn to something else
-                tries[np.array(eyes.motion.motions) != STAY] /= 3
-            action = int(np.argmin(tries + self._rng.random(eyes.n_actions)))
-            self._babbled[action, sort] += 1
+            tries = np.array([tried[action, sort] for action in range(eyes.n_actions)], dtype=float)
+            # Try the others on the cell ahead before turning away from it, and turn away sooner on later visits.
+            if (moves := np.array(eyes.motion.motions) != STAY).any():
+                tries[moves] = 0.5 + tries[moves].sum() / 8
+            action = int(np.argmin(tries + self._rng.random(eyes.n_actions) / 2))
+            tried[action, sort] += 1
             yield action
-            if eyes.motion.can_steer:
+            if eyes.motion.can_steer and len({action for action, _ in tried}) == eyes.n_actions:
                 return
 
     def _explore(self, route: int) -> Steps:

@@ -13,6 +13,7 @@ HEADINGS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 # What an action might do to the agent: (cells forward, cells to the right, quarter turns clockwise).
 MOTIONS = ((0, 0, 0), (1, 0, 0), (0, 0, 1), (0, 0, 3), (0, 0, 2), (-1, 0, 0), (0, 1, 0), (0, -1, 0))
 STAY, FORWARD, TURN_RIGHT, TURN_LEFT = range(4)
+ASIDE = (5, 6, 7)
 
 
 @njit(cache=True)

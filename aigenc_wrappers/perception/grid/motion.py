@@ -4,11 +4,11 @@ import numpy as np
 
 from aigenc_wrappers.concepts import Experience
 from aigenc_wrappers.perception.grid.cells import N_CODES, sort_of
-from aigenc_wrappers.perception.grid.geometry import FORWARD, MOTIONS, STAY, TURN_LEFT, TURN_RIGHT
+from aigenc_wrappers.perception.grid.geometry import ASIDE, FORWARD, MOTIONS, STAY, TURN_LEFT, TURN_RIGHT
 
 BLOCKS, PASSES, ENDS = (0,), (1,), (2,)
 _CLEARLY_BETTER = 3  # fewer contradictions than this can come from things that move by themselves
-_WEAK_EVIDENCE = 0.125
+_WEAK_EVIDENCE = 0.5  # when both moving and staying fit, it takes two tries to make a verdict
 _RULED_OUT = 1_000_000
 
 
@@ -36,7 +36,7 @@ class MotionModel:
         self.motions = [STAY if verdict is None else verdict[0] for verdict in verdicts]
         self.forward = self.motions.index(FORWARD) if FORWARD in self.motions else None
         self.can_steer = self.forward is not None and (TURN_LEFT in self.motions or TURN_RIGHT in self.motions)
-        self.passage = {sort: self._passage.verdict((sort,)) for (sort,) in self._passage.causes()}
+        self.passage = {sort: self._passage.verdict((sort,), least=1.0) for (sort,) in self._passage.causes()}
         for sort, verdict in self.passage.items():
             self.walkable[sort] = verdict == PASSES
 
@@ -44,14 +44,14 @@ class MotionModel:
         return self.passage.get(sort_of(cell)) in (BLOCKS, PASSES)
 
     def infer(
-        self, action: int, contradictions: list[int], turn: int | None, ahead: int, terminated: bool
+        self, action: int, contradictions: list[int], turn: int | None, ahead: int, ahead_now: int, terminated: bool
     ) -> tuple[int, bool]:
         """The motion that took place, and whether it was the one expected. Learns from the step.
 
         Args:
             contradictions: For each motion, the cells that speak against it.
             turn: The change in the compass, if there is one.
-            ahead: The cell that the agent faced before the step.
+            ahead, ahead_now: The cell that the agent faced before the step, and after it.
         """
         if turn is not None:
             contradictions = [
@@ -59,10 +59,15 @@ class MotionModel:
                 for count, motion in zip(contradictions, MOTIONS, strict=True)
             ]
         usual, passage = self.motions[action], self.passage.get(sort_of(ahead))
+        if usual != STAY and ahead != ahead_now:  # a move that fails changes nothing
+            contradictions[STAY] += 1
         # A move may leave the image unchanged, so the learned passability settles a tie.
-        expected = STAY if usual == FORWARD and passage not in (PASSES, ENDS) else usual
+        blocked = passage == BLOCKS or (passage is None and not terminated)
+        expected = STAY if usual == FORWARD and blocked else usual
         least = min(contradictions)
         fitting = [motion for motion, count in enumerate(contradictions) if count == least]
+        if FORWARD in fitting:  # where a corridor cannot tell them apart, a step forward is likelier than one aside
+            fitting = [motion for motion in fitting if motion not in ASIDE]
         if expected in fitting or (least > 0 and contradictions[expected] - least < _CLEARLY_BETTER):
             motion = expected
         else:

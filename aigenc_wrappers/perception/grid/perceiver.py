@@ -52,16 +52,15 @@ class GridPerceiver(Perceiver):
         view, compass = self._read(observation)
         self.motion.sync()
         self.affordances.sync()
+        self.terrain.see(view, first=False)  # first, so that before and after are judged by the same terrain
         ahead, context = self.ahead, self.context(self.ahead)
         place_ahead = geometry.offset(*self.map.pose, 1, 0)
         turn = None if compass is None or self._compass is None else (compass - self._compass) % 4
         contradictions = geometry.contradictions(
             self.map.grid, *self.map.pose, view, self._view, self.terrain.is_terrain
         ).tolist()
-        trust_map = self.motion.can_steer
-        motion, self.moved_as_expected = self.motion.infer(action, contradictions, turn, ahead, terminated)
-        self._view, self._compass = view, compass
-        self.terrain.see(view, first=False)
+        self._view, self._compass, trust_map = view, compass, self.motion.can_steer
+        motion, self.moved_as_expected = self.motion.infer(action, contradictions, turn, ahead, self.ahead, terminated)
 
         # Walking into a thing leaves it as it was; only an ending or a reward makes that an affordance.
         on_the_spot = motion == geometry.STAY and self.motion.motions[action] == geometry.STAY
