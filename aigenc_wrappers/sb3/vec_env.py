@@ -118,8 +118,9 @@ class MemoryVecEnv(VecEnvWrapper):
         self._returns += rewards
         self._lengths += steps
         for i in np.flatnonzero(dones):
-            episode = {"r": float(self._returns[i]), "l": int(self._lengths[i]), "t": time.time() - self._start}
-            infos[i].setdefault("episode", episode)  # as a Monitor under the options would
+            # Report what a Monitor under the options would; one above them has counted decisions.
+            episode = infos[i].setdefault("episode", {"r": float(self._returns[i]), "t": time.time() - self._start})
+            episode["l"] = int(max(episode.get("l", 0), self._lengths[i]))
             self._returns[i], self._lengths[i] = 0, 0
         if (logger := getattr(self._model(), "_logger", None)) is not None:
             self._log.record(logger, self.primitive_steps)

@@ -18,7 +18,7 @@ from aigenc_wrappers.wrappers.perceive import PerceiveConcepts
 
 DEFAULT_MAX_NODES = 16
 DEFAULT_SLOTS = 8
-_EDGES_PER_NODE = 2.5
+_EDGES_PER_NODE = 2.25  # which keeps a million transitions of the default layout under 4 GB
 
 
 class PackGraph(ConceptWrapper):
@@ -28,7 +28,7 @@ class PackGraph(ConceptWrapper):
 
     Args:
         max_nodes: Room for nodes.
-        max_edges: Room for edges. By default, 2.5 for each node.
+        max_edges: Room for edges. By default, 2.25 for each node.
         n_slots: Room for options. Without options, the actions stay the env's own.
         layout: "dict", or "flat" for one Box.
         actions: "discrete", or "box" for continuous-action algorithms: one number a slot, which bids for it.
