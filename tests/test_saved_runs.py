@@ -39,15 +39,17 @@ def test_a_loaded_run_trains_on_under_its_own_settings(tmp_path):
     assert model.env.envs[0].layers[2].settings["completer"] == "returns"
 
 
-def test_the_eval_callback_recipe_leaves_training_as_it_would_have_been(recwarn):
+def test_the_eval_callback_recipe_leaves_training_as_it_would_have_been(recwarn, tmp_path):
     def trained_memory(with_evaluation):
         model = sb3.make_model("ppo", sb3.make_vec_env(DOOR_KEY, 2), seed=0, n_steps=16, batch_size=32)
-        callback = EvalCallback(sb3.as_vec_env(sb3.wrap_like(model, DOOR_KEY)), eval_freq=16, verbose=0)
+        keep_best = sb3.SaveEvery(1, tmp_path / "best")
+        callback = EvalCallback(sb3.as_vec_env(sb3.wrap_like(model, DOOR_KEY)), keep_best, eval_freq=16, verbose=0)
         model.learn(128, callback=callback if with_evaluation else None)
         assert not with_evaluation or callback.last_mean_reward > 0.9
         return sb3.memory_of(model).digest()
 
     assert trained_memory(True) == trained_memory(False)
+    assert sb3.evaluate(sb3.load(tmp_path / "best"), DOOR_KEY, 3).success_rate == 1
     assert not [warning for warning in recwarn if warning.category is UserWarning]
 
 

@@ -18,6 +18,8 @@ _MOST_STEPS = 10**15
 class CountsEnvSteps(BaseCallback):
     """`env_steps` is the primitive steps, over all envs, since `learn` was called."""
 
+    _steps_before = 0  # as the child of an EvalCallback, it is not told when training starts
+
     def _on_training_start(self) -> None:
         self._steps_before = self._total_steps()
 
@@ -55,7 +57,7 @@ class SaveEvery(CountsEnvSteps):
     def __init__(self, n: int, path: str | os.PathLike[str]) -> None:
         super().__init__()
         check_count("The number of steps", n, 1, _MOST_STEPS)
-        self.n, self.path = n, path
+        self.n, self.path, self._saved_at = n, path, 0
 
     def _on_training_start(self) -> None:
         super()._on_training_start()
