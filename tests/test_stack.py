@@ -17,12 +17,13 @@ MIDDLE = (OfferOptions, CompleteFromMemory, BlendConcepts)
 
 @pytest.mark.parametrize("taught", [False, True])
 @pytest.mark.parametrize("settings", [{}, {"layout": "flat", "actions": "box"}, {"options": False}], ids=str)
-def test_both_env_checkers_pass(settings, taught):
+def test_both_env_checkers_pass(settings, taught, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     env = aigenc.wrap(gym.make(KEY_CORRIDOR), taught_memory(KEY_CORRIDOR) if taught else None, **settings)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.filterwarnings("ignore", message=".*different from the unwrapped version")
-        check_env(env, skip_render_check=True)
+        check_env(env)
         check_env_sb3(env)
 
 

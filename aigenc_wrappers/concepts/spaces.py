@@ -13,7 +13,7 @@ from aigenc_wrappers.concepts.graph import ConceptGraph
 from aigenc_wrappers.concepts.option import PRIMITIVE, Option
 from aigenc_wrappers.errors import AigencError
 
-MAX_NODES = 512
+MAX_NODES = 512  # matching's memory grows with the square of this, and its time with the cube or more
 _LARGEST = float(np.finfo(np.float32).max)
 
 

@@ -1,9 +1,8 @@
 """The graphs that the built-in matchers accept."""
 
 from aigenc_wrappers.concepts import ConceptGraph
+from aigenc_wrappers.concepts.spaces import MAX_NODES
 from aigenc_wrappers.errors import AigencError
-
-MAX_NODES = 512  # Memory grows with the square of this, and time with its cube or more.
 
 
 def check_size(n_nodes: int) -> None:
