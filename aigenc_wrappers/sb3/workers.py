@@ -38,6 +38,9 @@ class _WatchedPipe:
         except (EOFError, ConnectionError) as error:
             raise self._shut_down() from error
 
+    def close(self) -> None:
+        self._pipe.close()
+
     def _shut_down(self) -> AigencError:
         for process in self._workers.processes:  # or close() would wait for answers that never come
             process.terminate()
