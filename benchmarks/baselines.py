@@ -1,13 +1,18 @@
-"""PPO on one-hot cells with a small CNN: the strongest plain baseline that we found."""
+"""Learners on primitive actions, with nothing of ours in them."""
 
 import gymnasium as gym
 import numpy as np
+from measure import N_ENVS
+from minigrid.wrappers import FlatObsWrapper
+from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from torch import nn
 
 _OFFSETS, _CHANNELS = np.array([0, 11, 17]), 20  # MiniGrid has 11 types, 6 colours and 3 states
+_TUNED = {"n_steps": 128, "batch_size": 256, "n_epochs": 4, "learning_rate": 1e-3, "ent_coef": 0.001}
+BONUS = 0.01  # on DoorKey-6x6, seeds 0 and 100, this beat 0.002, and 0.001 or 0.005 over the root of the count
 
 
 class OneHotCells(gym.ObservationWrapper):
@@ -35,8 +40,45 @@ class SmallCnn(BaseFeaturesExtractor):
         return self.layers(observations)
 
 
-def cnn_ppo(make_env, n_envs, seed, **overrides):
-    settings = {"n_steps": 128, "batch_size": 256, "n_epochs": 4, "learning_rate": 1e-3, "ent_coef": 0.001}
-    envs = DummyVecEnv([lambda: OneHotCells(make_env())] * n_envs)
-    policy_kwargs = {"features_extractor_class": SmallCnn, "net_arch": [64]}
-    return PPO("MlpPolicy", envs, seed=seed, device="cpu", policy_kwargs=policy_kwargs, **settings | overrides)
+class EpisodicBonus(gym.Wrapper):
+    """Rewards a view whose count in this episode is one. Goes above the meter, which never sees the bonus."""
+
+    def reset(self, **kwargs):
+        observation, info = self.env.reset(**kwargs)
+        self.seen = {observation["image"].tobytes()}
+        return observation, info
+
+    def step(self, action):
+        observation, reward, *rest = self.env.step(action)
+        view = observation["image"].tobytes()
+        bonus = BONUS * (view not in self.seen)
+        self.seen.add(view)
+        return observation, reward + bonus, *rest
+
+
+def _on_cells(algorithm, policy, make_env, seed, **policy_kwargs):
+    envs = DummyVecEnv([lambda: OneHotCells(make_env())] * N_ENVS)
+    policy_kwargs |= {"features_extractor_class": SmallCnn, "net_arch": [64]}
+    return algorithm(policy, envs, seed=seed, device="cpu", policy_kwargs=policy_kwargs, **_TUNED)
+
+
+def cnn_ppo(make_env, seed):
+    return _on_cells(PPO, "MlpPolicy", make_env, seed)
+
+
+def bonus_ppo(make_env, seed):
+    return cnn_ppo(lambda: EpisodicBonus(make_env()), seed)
+
+
+def recurrent_cnn_ppo(make_env, seed):
+    return _on_cells(RecurrentPPO, "MlpLstmPolicy", make_env, seed, lstm_hidden_size=64)
+
+
+def zoo_ppo(make_env, seed):
+    """rl-zoo3's MiniGrid recipe. Without the cast, the buffer truncates normalised observations to uint8."""
+    envs = DummyVecEnv([lambda: gym.wrappers.DtypeObservation(FlatObsWrapper(make_env()), np.float32)] * N_ENVS)
+    settings = {"n_steps": 128, "batch_size": 64, "n_epochs": 10, "learning_rate": 2.5e-4}
+    return PPO("MlpPolicy", VecNormalize(envs), seed=seed, device="cpu", **settings)
+
+
+BASELINES = {"cnn ppo": cnn_ppo, "bonus ppo": bonus_ppo, "zoo ppo": zoo_ppo, "recurrent cnn ppo": recurrent_cnn_ppo}

@@ -7,7 +7,10 @@ import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
+N_ENVS = 8
 WINDOW, SUCCESSES, MEAN_RETURN = 100, 90, 0.8
+FIRST = 20
+CURVE_POINTS, CURVE_WINDOW = 24, 20
 
 
 @dataclass
@@ -15,12 +18,15 @@ class Ledger:
     """Every episode of a run, in the order begun.
 
     Solved: of 100 episodes begun in a row, each run to its end, at least 90 succeed and their mean return is at least
-    0.8. An abandoned episode is a failure. The steps are all envs' primitive steps when the last of the 100 ends.
+    `bar`. An abandoned episode is a failure. The steps are all envs' primitive steps when the last of the 100 ends.
     """
 
     budget: int
+    bar: float = MEAN_RETURN
+    stops_when_solved: bool = True
     steps: int = 0
     returns: list = field(default_factory=list)  # NaN while an episode runs
+    endings: list = field(default_factory=list)  # (steps, return), in the order ended
     solved_at: int | None = None
     start: float = field(default_factory=time.perf_counter)
     seconds: float | None = None
@@ -31,15 +37,39 @@ class Ledger:
 
     def end(self, episode, episode_return):
         self.returns[episode] = episode_return
+        self.endings.append((self.steps, episode_return))
         nearby = np.array(self.returns[max(episode - WINDOW + 1, 0) : episode + WINDOW])
-        if self.solved_at is None and len(nearby) >= WINDOW:
+        if self.solved_at is None and self.steps <= self.budget and len(nearby) >= WINDOW:
             windows = np.lib.stride_tricks.sliding_window_view(nearby, WINDOW)
-            if (((windows > 0).sum(axis=1) >= SUCCESSES) & (windows.mean(axis=1) >= MEAN_RETURN)).any():
+            if (((windows > 0).sum(axis=1) >= SUCCESSES) & (windows.mean(axis=1) >= self.bar)).any():
                 self.solved_at, self.seconds = self.steps, time.perf_counter() - self.start
 
     @property
     def finished(self):
-        return self.solved_at is not None or self.steps >= self.budget
+        return (self.stops_when_solved and self.solved_at is not None) or self.steps >= self.budget
+
+    def summary(self):
+        """An unsolved run's steps and seconds are lower bounds."""
+        last = np.array([episode_return for _, episode_return in self.endings[-WINDOW:]] or [0.0])
+        return {
+            "bar": self.bar,
+            "solved": int(self.solved_at is not None),
+            "steps": self.solved_at or min(self.steps, self.budget),
+            "seconds": round(self.seconds or time.perf_counter() - self.start, 2),
+            "episodes": len(self.endings),
+            "first_successes": sum(int(episode_return > 0) for episode_return in self.returns[:FIRST]),
+            "last_success": round(np.mean(last > 0), 3),
+            "last_return": round(last.mean(), 3),
+            "curve": " ".join(f"{steps}:{mean:.2f}" for steps, mean in self._curve()),
+        }
+
+    def _curve(self):
+        if not self.endings:
+            return []
+        steps, returns = np.transpose(self.endings)
+        marks = np.geomspace(steps[0], steps[-1], CURVE_POINTS).round()
+        counts = np.unique(np.searchsorted(steps, marks, side="right"))
+        return [(int(steps[n - 1]), returns[max(n - CURVE_WINDOW, 0) : n].mean()) for n in counts]
 
 
 class Meter(gym.Wrapper):

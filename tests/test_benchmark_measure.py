@@ -1,5 +1,6 @@
 import gymnasium as gym
 import pytest
+from baselines import EpisodicBonus
 from helpers import DOOR_KEY
 from measure import Ledger, Meter
 
@@ -40,3 +41,22 @@ def test_an_abandoned_episode_is_a_failure():
     env = Meter(gym.make(DOOR_KEY), ledger := Ledger(budget=10))
     env.reset(seed=0), env.step(0), env.reset()
     assert (ledger.returns[0], len(ledger.returns), ledger.steps) == (0, 2, 1)
+
+
+@pytest.mark.parametrize(("budget", "solved"), [(100, 1), (99, 0)])
+def test_a_lower_bar_counts_but_not_past_the_budget(budget, solved):
+    ledger = Ledger(budget, bar=0.5)
+    for episode_return in [0] * 5 + [0.6] * 95:
+        ledger.steps += 1
+        ledger.end(ledger.begin(), episode_return)
+    row = ledger.summary()
+    assert (row["solved"], row["steps"]) == (solved, ledger.budget)
+    assert (row["first_successes"], row["last_success"], row["last_return"]) == (15, 0.95, 0.57)
+    assert row["curve"].endswith(" 100:0.60")
+
+
+def test_the_ledger_never_sees_the_bonus():
+    env = EpisodicBonus(Meter(gym.make(DOOR_KEY, max_steps=5), ledger := Ledger(budget=10)))
+    env.reset(seed=0)
+    assert [env.step(0)[1] > 0 for _ in range(5)] == [True, True, True, False, False]
+    assert ledger.returns == [0]
