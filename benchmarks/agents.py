@@ -1,33 +1,36 @@
 """Every agent that the benchmarks run: a function of (a factory of metered envs, a seed) that returns a model."""
 
-import functools
+from functools import partial
 
-import gymnasium as gym
-import numpy as np
-from baselines import cnn_ppo
-from measure import Relay
+from ablations import Blindfold, MlpExtractor, RecallNothing, ShuffledRecall
+from baselines import BASELINES
+from conditions import Slippery
+from measure import N_ENVS, Relay
+from minigrid.wrappers import FullyObsWrapper, ImgObsWrapper
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+from unlearned import Unlearned, at_random, top_choice
 
 import aigenc_wrappers as aigenc
 from aigenc_envs import SealedMiniGrid
 from aigenc_wrappers import sb3
+from aigenc_wrappers.options import GridOptions
 
-N_ENVS = 8
 FORK = {"start_method": "fork"}
+EXACT = 0.999  # a similarity of 1, but for rounding
 
 
-def stack(make_env, seed, algo="ppo", n_envs=N_ENVS, **wrap_kwargs):
-    return sb3.make_model(algo, sb3.make_vec_env(make_env, n_envs, **wrap_kwargs), seed=seed, device="cpu")
+def stack(make_env, seed, algo="ppo", n_envs=N_ENVS, extractor=aigenc.GraphExtractor, **env_kwargs):
+    envs = sb3.make_vec_env(make_env, n_envs, **env_kwargs)
+    return sb3.make_model(algo, envs, seed=seed, device="cpu", policy_kwargs={"features_extractor_class": extractor})
 
 
-def sealed(make_env, seed):
-    return stack(lambda: SealedMiniGrid(make_env(), code_seed=seed), seed)
+def under(wrapper, make_env, seed, **env_kwargs):
+    return stack(lambda: wrapper(make_env()), seed, **env_kwargs)
 
 
-def in_subprocesses(make_env, seed):
-    envs = sb3.make_vec_env(lambda: Relay(make_env()), N_ENVS, vec_env_cls=SubprocVecEnv, vec_env_kwargs=FORK)
-    return sb3.make_model("ppo", envs, seed=seed, device="cpu")
+def sealed(make_env, seed, **settings):
+    return under(partial(SealedMiniGrid, code_seed=seed, **settings), make_env, seed)
 
 
 def bare_ppo(make_env, seed):
@@ -37,21 +40,6 @@ def bare_ppo(make_env, seed):
     return PPO("MultiInputPolicy", envs, policy_kwargs=policy_kwargs, seed=seed, device="cpu")
 
 
-class Blindfold(gym.ObservationWrapper):
-    """Goes under PackGraph. Takes away what memory says of each option, and every priority, and shuffles them."""
-
-    def __init__(self, env, seed):
-        super().__init__(env)
-        self.rng = np.random.default_rng(seed)
-
-    def observation(self, graph):
-        options = [graph.options[i] for i in self.rng.permutation(len(graph.options))]
-        options.sort(key=lambda option: option.kind == "primitive")  # these stay the first to overflow
-        slots = self.rng.permutation(min(len(options), 7)).tolist() + list(range(7, len(options)))
-        blank = {"priority": 0.0, "recollection": aigenc.Recollection()}
-        return graph.replace(options=tuple(options[i]._replace(**blank) for i in slots))
-
-
 def blindfolded(make_env, seed):
     memory = aigenc.Memory()
 
@@ -59,31 +47,32 @@ def blindfolded(make_env, seed):
         env = aigenc.CompleteFromMemory(aigenc.OfferOptions(aigenc.PerceiveConcepts(make_env(), memory)))
         return aigenc.PackGraph(Blindfold(env, seed + rank))
 
-    envs = DummyVecEnv([functools.partial(make, rank) for rank in range(N_ENVS)])
+    envs = DummyVecEnv([partial(make, rank) for rank in range(N_ENVS)])
     return sb3.make_model("ppo", envs, seed=seed, device="cpu")
 
 
-class RecallNothing(aigenc.Completer):
-    """Leaves only working memory: what this episode has already done."""
-
-    def complete(self, graph, recall):
-        return graph
-
-
-def untrained(make_env, seed):
-    """The slots' priorities alone: PPO with a learning rate of zero."""
-    return sb3.make_model("ppo", sb3.make_vec_env(make_env, N_ENVS), seed=seed, device="cpu", learning_rate=0.0)
-
+pruned_options = partial(Unlearned, choose=at_random, completion=False, blending=False)
 
 AGENTS = {
-    **{algo: functools.partial(stack, algo=algo) for algo in sb3.ALGORITHMS},
-    "ars": functools.partial(stack, algo="ars", n_envs=1),  # it abandons the episodes of all envs but one
-    "sealed": sealed,
-    "subprocesses": in_subprocesses,
-    "no completion": functools.partial(stack, completion=False),
-    "working memory only": functools.partial(stack, completion=RecallNothing()),
-    "untrained": untrained,
-    "blindfolded": blindfolded,
+    **BASELINES,
+    **{algo: partial(stack, algo=algo) for algo in sb3.ALGORITHMS},
+    "ars": partial(stack, algo="ars", n_envs=1),  # it abandons the episodes of all envs but one
+    "subprocesses": partial(under, Relay, vec_env_cls=SubprocVecEnv, vec_env_kwargs=FORK),
     "bare ppo": bare_ppo,
-    "cnn ppo": lambda make_env, seed: cnn_ppo(make_env, N_ENVS, seed),
+    "sealed": sealed,
+    "nonsense": partial(sealed, nonsense=True),
+    "fully observed": partial(under, FullyObsWrapper),
+    "image only": partial(under, ImgObsWrapper),
+    "slippery": partial(under, Slippery),
+    "no completion": partial(stack, completion=False),
+    "working memory only": partial(stack, completion=RecallNothing()),
+    "blindfolded": blindfolded,
+    "graph only": partial(stack, options=False, completion=False),
+    "random options": partial(pruned_options, provider=partial(GridOptions, prune=False)),
+    "pruned options": pruned_options,
+    "exact recall": partial(stack, threshold=EXACT, blending=False),  # blending would lower the threshold
+    "returns alone": partial(stack, completion="returns"),
+    "shuffled memory": lambda make_env, seed: stack(make_env, seed, completion=ShuffledRecall(seed)),
+    "top choice": partial(Unlearned, choose=top_choice),
+    "mlp": partial(stack, extractor=MlpExtractor),
 }

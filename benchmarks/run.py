@@ -1,104 +1,100 @@
-"""Runs a suite of learning benchmarks and prints its table.
+"""Runs the learning benchmarks.
 
-    python benchmarks/run.py SUITE [--jobs 2] [--fresh]
+    python benchmarks/run.py SUITE... [--jobs 2] [--only AGENT...] [--tasks TASK...] [--seeds 3] [--fresh]
+    python benchmarks/run.py solver    # the scripted solver's returns, again
+    python benchmarks/run.py report    # the tables and figures of docs/results.md, from the stored results
 
-Each run gets a new process with one thread. Results go to results/SUITE.csv as they come, and a later call runs only
-what is missing there.
+Results go to results/SUITE.csv as each run ends. A run that any suite has stored is not made again.
 """
 
 import argparse
-import csv
-import multiprocessing
-import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+import contextlib
+import signal
+import sys
 
-import numpy as np
+import report
+import torch
+from bars import bars
+from forks import as_they_end
+from protocols import PROTOCOLS
+from store import Job, Store, parse_stages
+from suites import SEEDS, SMALL_DOOR_KEY, SUITES, jobs_of, short
 
-SEEDS = (7000, 7100, 7200, 7300, 7400)  # tuning used seeds below 2000; SB3 gives env i the seed plus i
-DOOR_KEY, UNLOCK_PICKUP, KEY_CORRIDOR = TASKS = ("DoorKey-8x8", "UnlockPickup", "KeyCorridorS3R3")
-DISCRETE = ("ppo", "a2c", "maskable_ppo", "recurrent_ppo", "trpo", "dqn", "qrdqn")
-CONTINUOUS = ("sac", "td3", "ddpg", "tqc", "crossq")
-
-# (task, agent, the most primitive steps)
-SUITES = {
-    "headline": [(task, agent, 30_000) for task in TASKS for agent in ("ppo", "sealed", "untrained")],
-    "ablations": [
-        (KEY_CORRIDOR, "no completion", 100_000),
-        (KEY_CORRIDOR, "working memory only", 100_000),
-        (UNLOCK_PICKUP, "blindfolded", 100_000),
-    ],
-    "wall-time": [
-        (DOOR_KEY, "cnn ppo", 1_000_000),
-        ("DoorKey-5x5", "cnn ppo", 1_000_000),
-        (DOOR_KEY, "ppo", 30_000),
-        ("DoorKey-5x5", "ppo", 30_000),
-    ],
-    "algorithms": [
-        *((UNLOCK_PICKUP, agent, 30_000) for agent in (*DISCRETE, *CONTINUOUS, "ars", "subprocesses")),
-        (UNLOCK_PICKUP, "bare ppo", 100_000),
-    ],
-}
-COLUMNS = ("task", "agent", "seed", "solved", "steps", "seconds", "last_return")
+WARM_UP = Job(SMALL_DOOR_KEY, "ppo", 1_500)
 
 
-def run_one(job):
-    """The clock starts after the imports. It includes building the envs and the model, and loading compiled code."""
-    import gymnasium as gym
-    import torch._dynamo  # an optimizer would import it later, on the clock
-    from agents import AGENTS
-    from measure import Ledger, Meter, UntilFinished
+def select(suites, only=None, tasks=None, seeds=SEEDS):
+    """The jobs that pass the filters, each with the first suite that needs it."""
+    chosen = {}
+    for suite in suites:
+        for job in jobs_of(suite):
+            wanted_task = not tasks or job.task in tasks or short(job.task) in tasks
+            if wanted_task and (not only or job.agent in only) and job.seed in seeds:
+                chosen.setdefault(job, suite)
+    return chosen
 
-    task, agent, budget, seed = job
+
+def tasks_of(jobs):
+    return {task for job in jobs for task in (job.task, *dict(parse_stages(job.others)))}
+
+
+def run(chosen, store, at_once=1):
+    """Makes the runs that the store lacks, and returns those that crashed."""
+    missing = [job for job in chosen if store.find(job) is None]
+    print(f"{len(missing)} of {len(chosen)} runs to make", flush=True)
+    if not missing:
+        return []
+    task_bars = bars(tasks_of([WARM_UP, *missing]), store.folder)
+
+    def run_one(job):
+        with contextlib.redirect_stdout(None):  # BabyAI may print each layout that it rejects
+            return PROTOCOLS[job.protocol](job, task_bars)
+
     torch.set_num_threads(1)
-    ledger = Ledger(budget)
-    model = AGENTS[agent](lambda: Meter(gym.make(f"MiniGrid-{task}-v0"), ledger), seed)
-    model.learn(10**9, callback=UntilFinished(ledger))
-    seconds = ledger.seconds or time.perf_counter() - ledger.start
-    model.env.close()
-    last_return = np.nanmean(ledger.returns[-100:])
-    steps = ledger.solved_at or budget
-    return task, agent, seed, int(ledger.solved_at is not None), steps, round(seconds, 2), round(last_return, 3)
-
-
-def spread(rows, column, digits):
-    """The median and the range. A run that was stopped unsolved gives only a lower bound, marked with >."""
-    ordered = sorted((float(row[column]), row["solved"] == "0") for row in rows)
-    middle = len(ordered) // 2
-    picks = [(ordered[i][0], any(stopped for _, stopped in ordered[: i + 1])) for i in (middle, 0, len(ordered) - 1)]
-    return "{} ({} to {})".format(*(f"{'>' * bound}{value:,.{digits}f}" for value, bound in picks))
-
-
-def read(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
+    run_one(WARM_UP)  # so that no run has lazy imports or compiling on its clock
+    crashed = []
+    # Looked up again at each start, since a run under one cap may since have answered for another.
+    for job, figures in as_they_end(run_one, (job for job in missing if store.find(job) is None), at_once):
+        if figures is None:
+            crashed.append(job)
+        else:
+            store.add(chosen[job], job, figures)
+        shown = {name: value for name, value in (figures or {}).items() if name != "curve"}
+        outcome = ", ".join(f"{name} {value}" for name, value in shown.items()) or "CRASHED"
+        print(short(job.task), job.agent, job.protocol, job.seed, outcome, sep=" | ", flush=True)
+    return crashed
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("suite", choices=SUITES)
+    parser.add_argument("names", nargs="+", choices=[*SUITES, "solver", "report"])
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
-    parser.add_argument("--fresh", action="store_true", help="discard the stored results first")
+    parser.add_argument("--only", nargs="+", metavar="AGENT", help="only these agents")
+    parser.add_argument("--tasks", nargs="+", metavar="TASK", help="only these tasks: ids, or names as in the tables")
+    parser.add_argument("--seeds", type=int, choices=range(1, len(SEEDS) + 1), help="only the first so many seeds")
+    parser.add_argument("--fresh", action="store_true", help="first discard the selected runs, in every suite")
     arguments = parser.parse_args()
-    suite, path = SUITES[arguments.suite], Path(__file__).parent / "results" / f"{arguments.suite}.csv"
-    if arguments.fresh or not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(",".join(COLUMNS) + "\n")
+    if arguments.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    suites = [name for name in arguments.names if name in SUITES]
+    chosen = select(suites, arguments.only, arguments.tasks, SEEDS[: arguments.seeds])
+    known = {name for job in chosen for name in (job.agent, job.task, short(job.task))}
+    if unknown := {*(arguments.only or ()), *(arguments.tasks or ())} - known:
+        parser.error(f"no selected run has {', '.join(sorted(unknown))}; see benchmarks/suites.py")
 
-    done = {(row["task"], row["agent"], int(row["seed"])) for row in read(path)}
-    jobs = [(*entry, seed) for entry in suite for seed in SEEDS if (*entry[:2], seed) not in done]
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(arguments.jobs, context, max_tasks_per_child=1) as pool:
-        for result in pool.map(run_one, jobs):
-            with path.open("a") as file:
-                print(*result, sep=",", file=file)
-
-    print("| task | agent | solved | primitive steps | seconds | last return |\n|---|---|---|---|---|---|")
-    for task, agent, _ in suite:
-        rows = [row for row in read(path) if (row["task"], row["agent"]) == (task, agent)]
-        solved, last = sum(int(row["solved"]) for row in rows), np.median([float(row["last_return"]) for row in rows])
-        figures = f"{solved}/{len(rows)} | {spread(rows, 'steps', 0)} | {spread(rows, 'seconds', 1)} | {last:.2f}"
-        print(f"| {task} | {agent} | {figures} |")
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that the runs end with us
+    store = Store()
+    if "solver" in arguments.names:
+        bars(tasks_of(select(SUITES)), fresh=True)
+    if arguments.fresh:
+        store.discard(chosen)
+    crashed = run(chosen, store, arguments.jobs) if chosen else []
+    for suite in suites:
+        print(report.tables(suite, store))
+    if "report" in arguments.names:
+        report.regenerate(store)
+    if crashed:
+        sys.exit(f"{len(crashed)} runs crashed, and have no row.")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,77 @@
+"""How a job is run. Each protocol is a function of (a job, the tasks' return bars) that returns a row's figures."""
+
+import gymnasium as gym
+from agents import AGENTS
+from measure import N_ENVS, Ledger, Meter, UntilFinished
+from store import parse_stages
+from suites import EVALUATION_EPISODES, USUAL_EVALUATION_EPISODES
+
+from aigenc_wrappers import Memory, sb3
+from aigenc_wrappers.concepts import MAX_OPTION_STEPS
+
+OVERSHOOT = N_ENVS * MAX_OPTION_STEPS  # the most primitive steps between two chances to stop
+
+
+def _metered(task, ledger):
+    return lambda: Meter(gym.make(task), ledger)
+
+
+def _learn(model, ledger):
+    model.learn(10**9, callback=UntilFinished(ledger))
+    figures = ledger.summary()
+    if model.env is not None:
+        model.env.close()
+    return figures
+
+
+def _solve(job, task, budget, bars, **agent_kwargs):
+    """A new model, trained until the task is solved or the budget is spent."""
+    ledger = Ledger(budget, bars[task])
+    model = AGENTS[job.agent](_metered(task, ledger), job.seed, **agent_kwargs)
+    return model, ledger, _learn(model, ledger)
+
+
+def _solve_others(job, bars, memory):
+    return sum(_solve(job, task, cap, bars, memory=memory)[1].steps for task, cap in parse_stages(job.others))
+
+
+def _score(model, task):
+    episodes = EVALUATION_EPISODES.get(task, USUAL_EVALUATION_EPISODES)
+    return {"evaluation_episodes": episodes, "evaluated": round(sb3.evaluate(model, task, episodes).success_rate, 4)}
+
+
+def train(job, bars):
+    return _solve(job, job.task, job.budget, bars)[2]
+
+
+def transfer(job, bars):
+    """A fresh policy, on the memory that the other tasks left."""
+    memory = Memory()
+    other_steps = _solve_others(job, bars, memory)
+    return _solve(job, job.task, job.budget, bars, memory=memory)[2] | {"other_steps": other_steps}
+
+
+def retain(job, bars):
+    """The task's policy is scored before and after the other tasks have written in its memory."""
+    model, _, figures = _solve(job, job.task, job.budget, bars)
+    figures |= _score(model, job.task)
+    other_steps = _solve_others(job, bars, sb3.memory_of(model))
+    return figures | {"other_steps": other_steps, "reevaluated": _score(model, job.task)["evaluated"]}
+
+
+def evaluate(job, bars):
+    """One model goes through the other tasks and then the task, never past their steps, and is scored."""
+    model, steps = None, []
+    for stage, (task, budget) in enumerate([*parse_stages(job.others), (job.task, job.budget)]):
+        ledger = Ledger(budget - OVERSHOOT, bars[task], stops_when_solved=False)
+        if model is None:
+            model = AGENTS[job.agent](_metered(task, ledger), job.seed)
+        else:
+            seed = job.seed + stage * N_ENVS
+            sb3.set_env(model, sb3.make_vec_env(_metered(task, ledger), N_ENVS, sb3.memory_of(model), seed))
+        figures = _learn(model, ledger)
+        steps.append(ledger.steps)
+    return figures | {"steps": steps[-1], "other_steps": sum(steps[:-1])} | _score(model, job.task)
+
+
+PROTOCOLS = {protocol.__name__: protocol for protocol in (train, transfer, retain, evaluate)}

@@ -1,0 +1,133 @@
+"""What each suite runs. Tasks, caps and curricula are all set here."""
+
+from store import Job, stages
+
+SEEDS = (7000, 7100, 7200, 7300, 7400)  # tuning used seeds below 2000; SB3 gives env i the seed plus i
+
+
+def grid(name, version=0):
+    return f"MiniGrid-{name}-v{version}"
+
+
+def baby(name, version=0):
+    return f"BabyAI-{name}-v{version}"
+
+
+def short(task):
+    return task.removeprefix("MiniGrid-").removesuffix("-v0")
+
+
+DOOR_KEY, UNLOCK_PICKUP, KEY_CORRIDOR = grid("DoorKey-8x8"), grid("UnlockPickup"), grid("KeyCorridorS3R3")
+SMALL_DOOR_KEY, LONG_CORRIDOR, BLOCKED = grid("DoorKey-5x5"), grid("KeyCorridorS6R3"), grid("BlockedUnlockPickup")
+OBSTRUCTED, FULL_MAZE = grid("ObstructedMaze-2Dlhb", 1), grid("ObstructedMaze-Full", 1)
+FETCH, PUT_NEAR, RED_BLUE = grid("Fetch-8x8-N3"), grid("PutNear-8x8-N3", 1), grid("RedBlueDoors-8x8")
+GO_TO_LOCAL, PICKUP_DIST, PUT_NEXT = baby("GoToLocal"), baby("PickupDistDebug"), baby("PutNextLocal")
+MULTI_ROOM, BOSS = grid("MultiRoom-N6"), baby("BossLevel")
+
+CAP, ABLATION_CAP, BARE_CAP, PARTS_CAP = 30_000, 60_000, 100_000, 15_000
+
+BASELINE_CAPS = {"cnn ppo": 1_000_000, "bonus ppo": 400_000, "zoo ppo": 100_000, "recurrent cnn ppo": 100_000}
+SMALL_BASELINE_CAP = 150_000
+
+ALGORITHMS = (
+    "ppo", "a2c", "maskable_ppo", "recurrent_ppo", "trpo", "dqn", "qrdqn",
+    "sac", "td3", "ddpg", "tqc", "crossq", "ars", "subprocesses",
+)  # fmt: skip
+
+RECORD_CAPS = {
+    LONG_CORRIDOR: 30_000,
+    OBSTRUCTED: 25_000,
+    FULL_MAZE: 60_000,
+    MULTI_ROOM: 25_000,
+    FETCH: 9_000,
+    PICKUP_DIST: 9_000,
+    PUT_NEXT: 50_000,
+}
+# One model and one memory go through a curriculum's (task, primitive steps). Its last task is evaluated.
+CURRICULA = [
+    [(GO_TO_LOCAL, 5_000)],
+    [(GO_TO_LOCAL, 3_000), (baby("PickupLoc"), 3_000), (PUT_NEXT, 20_000), (baby("Synth"), 20_000), (BOSS, 15_000)],
+]
+EVALUATION_EPISODES, USUAL_EVALUATION_EPISODES = {GO_TO_LOCAL: 500}, 200
+
+CONDITIONS = ("ppo", "fully observed", "image only", "slippery")
+
+SWEEP_CAP, SWEEP_RANDOM_CAP = 60_000, 15_000
+SWEEP_CAPS = {}  # a task's own cap, in place of SWEEP_CAP
+SWEEP_TASKS = (
+    *map(grid, ("Empty-16x16", "DistShift2", "LavaGapS7", "LavaCrossingS11N5", "SimpleCrossingS11N5", "FourRooms")),
+    *map(grid, ("MazeS15", "MazeLavaS15", "Dynamic-Obstacles-16x16", "DoorKey-16x16", "Unlock", "LockedRoom")),
+    *(UNLOCK_PICKUP, BLOCKED, LONG_CORRIDOR, FULL_MAZE, MULTI_ROOM, RED_BLUE, grid("MemoryS17Random")),
+    *(FETCH, grid("GoToDoor-8x8"), grid("GoToObject-8x8-N2", 1), PUT_NEAR),
+    *map(baby, ("GoToObj", "GoToRedBallGrey", "GoToRedBall", "GoToLocal", "PutNextLocal", "PickupLoc")),
+    *map(baby, ("GoToObjMaze", "GoTo", "Pickup", "UnblockPickup", "Open", "PutNextS7N4")),
+    *(baby("Unlock", 1), baby("GoToImpUnlock", 1), *map(baby, ("Synth", "SynthLoc", "GoToSeq", "SynthSeq")), BOSS),
+)
+
+# (source, target). The last source is unrelated to its target.
+TRANSFER_PAIRS = [
+    (KEY_CORRIDOR, LONG_CORRIDOR),
+    (BLOCKED, OBSTRUCTED),
+    (PICKUP_DIST, FETCH),
+    (PUT_NEXT, PUT_NEAR),
+    (grid("LavaCrossingS9N1"), KEY_CORRIDOR),
+]
+RETENTION_TASKS = (KEY_CORRIDOR, BLOCKED, FETCH)
+
+PARTS_TASKS = (KEY_CORRIDOR, UNLOCK_PICKUP, BLOCKED, FETCH, RED_BLUE, grid("MemoryS11"))
+PARTS = (
+    "graph only", "random options", "pruned options", "exact recall", "returns alone", "ppo",
+    "shuffled memory", "top choice", "mlp",
+)  # fmt: skip
+
+
+def _usual(task, agent="ppo", protocol="train", after=()):
+    """A task has one cap wherever it can, so that suites share their runs."""
+    others = stages(*((other, RECORD_CAPS.get(other, CAP)) for other in after))
+    return Job(task, agent, RECORD_CAPS.get(task, CAP), protocol, others)
+
+
+SUITES = {
+    "headline": [
+        _usual(task, agent) for task in (DOOR_KEY, UNLOCK_PICKUP, KEY_CORRIDOR) for agent in ("ppo", "sealed")
+    ],
+    "baselines": [
+        *(Job(DOOR_KEY, agent, cap) for agent, cap in BASELINE_CAPS.items()),
+        _usual(DOOR_KEY),
+        *(Job(SMALL_DOOR_KEY, agent, SMALL_BASELINE_CAP) for agent in BASELINE_CAPS),
+        _usual(SMALL_DOOR_KEY),
+    ],
+    "record": [
+        *map(_usual, RECORD_CAPS),
+        *(_usual(task, "nonsense") for task in (FETCH, PICKUP_DIST)),
+        *(Job(task, "ppo", steps, "evaluate", stages(*before)) for *before, (task, steps) in CURRICULA),
+    ],
+    "conditions": [_usual(task, agent) for task in (DOOR_KEY, UNLOCK_PICKUP) for agent in CONDITIONS],
+    "sweep": [
+        Job(task, agent, cap)
+        for task in SWEEP_TASKS
+        for agent, cap in (("ppo", SWEEP_CAPS.get(task, SWEEP_CAP)), ("random options", SWEEP_RANDOM_CAP))
+    ],
+    "transfer": [
+        *(job for a, b in TRANSFER_PAIRS for job in (_usual(b), _usual(b, protocol="transfer", after=[a]))),
+        _usual(RETENTION_TASKS[0], protocol="retain", after=RETENTION_TASKS[1:]),
+    ],
+    "ablations": [
+        _usual(KEY_CORRIDOR),
+        Job(KEY_CORRIDOR, "no completion", ABLATION_CAP),
+        Job(KEY_CORRIDOR, "working memory only", ABLATION_CAP),
+        _usual(UNLOCK_PICKUP),
+        Job(UNLOCK_PICKUP, "blindfolded", ABLATION_CAP),
+    ],
+    "parts": [Job(task, agent, PARTS_CAP) for task in PARTS_TASKS for agent in PARTS],
+    "algorithms": [*(_usual(UNLOCK_PICKUP, agent) for agent in ALGORITHMS), Job(UNLOCK_PICKUP, "bare ppo", BARE_CAP)],
+}
+
+
+def seeds_of(suite):
+    return SEEDS[:1] if suite == "sweep" else SEEDS
+
+
+def jobs_of(suite):
+    """Seed by seed, so that a suite that is cut short is still even."""
+    return list(dict.fromkeys(job._replace(seed=seed) for seed in seeds_of(suite) for job in SUITES[suite]))
