@@ -1,0 +1,106 @@
+import os
+import shutil
+import time
+from collections import defaultdict
+
+import gymnasium as gym
+import protocols
+import pytest
+import report
+import run
+from agents import AGENTS
+from forks import as_they_end
+from measure import Ledger
+from stats import spread
+from store import Job, Store, stages
+from suites import DOOR_KEY, PARTS, SEEDS, SMALL_DOOR_KEY, SUITES, grid, jobs_of
+
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+
+
+def figures(steps, solved=1):
+    return Ledger(steps).summary() | {"steps": steps, "solved": solved, "curve": f"200:0.1 {steps}:0.9"}
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("stopped", "shown"),
+    [([], "3 1 5 1 5"), ([5], "3 1 >5 1 >5"), ([3, 4, 5], ">3 1 >5 1 >5"), ([1, 2, 3, 4, 5], ">3 >1 >5 >1 >5")],
+)
+def test_what_rests_on_an_unsolved_run_is_a_lower_bound(stopped, shown):
+    values = [4, 2, 5, 1, 3]
+    assert " ".join(f"{figure:g}" for figure in spread(values, [value in stopped for value in values])) == shown
+
+
+def test_the_bootstrap_interval_is_that_of_the_median():
+    result = spread(range(101))
+    assert (result.low.value, result.high.value) == pytest.approx((40, 60), abs=1)  # from the binomial
+
+
+def test_suites_name_real_tasks_and_agents_and_go_seed_by_seed():
+    jobs = run.select(SUITES)
+    assert run.tasks_of(jobs) <= set(gym.registry)
+    assert {job.agent for job in jobs} <= set(AGENTS)
+    seeds = [job.seed for job in jobs_of("parts")]
+    assert seeds == sorted(seeds)
+
+
+def test_only_a_solved_run_stands_for_another_cap(store):
+    solved, unsolved = Job(DOOR_KEY, "ppo", 900, seed=1), Job(DOOR_KEY, "ppo", 900, seed=2)
+    store.add("one", solved, figures(500))
+    store.add("another", unsolved, figures(900, solved=0))
+    found = [bool(store.find(job._replace(budget=cap))) for job in (solved, unsolved) for cap in (400, 900, 2000)]
+    assert found == [False, True, True, False, True, False]
+
+
+def test_a_suite_resumes_and_a_crash_leaves_no_row(store, monkeypatch):
+    def protocol(steps, crashes=None):
+        return {"train": lambda job, bars: os._exit(1) if job.agent == crashes else figures(steps)}
+
+    monkeypatch.setattr(run, "bars", lambda tasks, folder: {})
+    chosen = run.select(["headline"], tasks=["DoorKey-8x8"], seeds=SEEDS[:1])
+    monkeypatch.setattr(run, "PROTOCOLS", protocol(111, crashes="sealed"))
+    assert [job.agent for job in run.run(chosen, store, 2)] == ["sealed"]
+    monkeypatch.setattr(run, "PROTOCOLS", protocol(222))
+    store = Store(store.folder)
+    assert run.run(chosen, store) == []
+    assert [store.find(job)["steps"] for job in chosen] == ["111", "222"]
+    store.discard(run.select(["conditions"], only=["ppo"]))
+    assert [store.find(job) is None for job in chosen] == [True, False]
+
+
+def test_results_come_as_they_end():
+    assert [job for job, _ in as_they_end(time.sleep, [1.0, 0.0], 2)] == [0.0, 1.0]
+
+
+def test_the_report_keeps_the_prose_and_shows_what_was_not_run(store, tmp_path):
+    page = shutil.copy(report.PAGE, tmp_path / "results.md")
+    first = jobs_of("baselines")[0]
+    store.add("baselines", first, figures(first.budget, solved=0))
+    report.regenerate(store, page)
+    text = page.read_text()
+    assert f"| 0/1 (4 not run) | >{first.budget:,} |" in text
+    assert "| not run |" in text
+    assert "\n## Algorithms\n" in text
+    assert (tmp_path / "curves-baselines.png").exists()
+    report.regenerate(store, page)
+    assert page.read_text() == text
+
+
+@pytest.mark.parametrize("agent", [*PARTS, "blindfolded", "nonsense", "slippery", "bonus ppo"])
+def test_an_agent_takes_its_steps(agent):
+    row = protocols.train(Job(SMALL_DOOR_KEY, agent, 300), {SMALL_DOOR_KEY: 0.8})
+    assert (row["solved"], row["steps"]) == (0, 300)
+
+
+@pytest.mark.parametrize("protocol", ["evaluate", "transfer", "retain"])
+def test_steps_on_other_tasks_are_counted(monkeypatch, protocol):
+    monkeypatch.setattr(protocols, "USUAL_EVALUATION_EPISODES", 1)
+    job = Job(grid("Empty-5x5"), "ppo", 300, protocol, stages((SMALL_DOOR_KEY, 300)))
+    row = protocols.PROTOCOLS[protocol](job, defaultdict(lambda: 0.8))
+    assert 0 < row["steps"] <= 300
+    assert 0 < row["other_steps"] <= 300 + (protocol != "evaluate") * protocols.OVERSHOOT
