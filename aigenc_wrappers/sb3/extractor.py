@@ -71,7 +71,9 @@ class GraphExtractor(BaseFeaturesExtractor):
         senders, receivers = ends.flatten(), ends.flip(0).flatten()
         kind = edges[:, 2].clamp(max=self._n_edge_types - 1)
         features = self.edge_input(self.layout.read(observations, "edge_features")[graph, row])
-        relation = self.edge_type(torch.cat([kind, kind + self._n_edge_types])) + torch.cat([features, features])
+        # An embedding's own lookup has no second derivative on a batch without edges, and TRPO needs one.
+        types = self.edge_type.weight.index_select(0, torch.cat([kind, kind + self._n_edge_types]))
+        relation = types + torch.cat([features, features])
         scale = torch.bincount(receivers, minlength=len(states)).clamp(min=1).rsqrt()[:, None]
 
         for message, update in zip(self.messages, self.updates, strict=True):
