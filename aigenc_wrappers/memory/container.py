@@ -51,6 +51,11 @@ class _Content:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"journal": deque(maxlen=_JOURNAL_LENGTH), "recallers": {}}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.owner_pid == os.getpid():  # unpickled beside the original, so it is a memory of its own
+            self.token, self.outbox = uuid.uuid4().hex, None
+
 
 _owned: weakref.WeakValueDictionary[str, Memory] = weakref.WeakValueDictionary()
 
@@ -146,6 +151,11 @@ class Memory:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Memory:
         return self.copy().frozen() if self.is_frozen else self.copy()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._content.owner_pid == os.getpid():
+            _owned.setdefault(self.token, self)
 
     def digest(self) -> str:
         """A hash of the content."""
