@@ -12,15 +12,14 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.buffers import DictReplayBuffer, DictRolloutBuffer, ReplayBuffer, RolloutBuffer
 from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
-from stable_baselines3.common.vec_env import VecEnv, VecNormalize, unwrap_vec_wrapper
+from stable_baselines3.common.vec_env import VecEnv
 
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing import Layout, layout_of
 from aigenc_wrappers.sb3 import policies
 from aigenc_wrappers.sb3.buffers import COUNTERPARTS
 from aigenc_wrappers.sb3.extractor import GraphExtractor
-from aigenc_wrappers.sb3.lineage import VEC_NORMALIZE
-from aigenc_wrappers.sb3.vec_env import Recast, as_vec_env, call_on_stacks, sharing_of
+from aigenc_wrappers.sb3.vec_env import Recast, as_vec_env, call_on_stacks, refuse_normalising, sharing_of
 from aigenc_wrappers.wrappers import PackGraph
 
 
@@ -85,6 +84,12 @@ def make_model(algo: str, env: gym.Env[Any, Any] | VecEnv, seed: int | None = No
         env: A wrapped env, or a VecEnv of them. The model sees it through whatever spaces the algorithm needs.
         overrides: For the stock class. `policy_kwargs` are merged with ours.
     """
+    venv = adapted(algo, env)
+    return attach(ALGORITHMS[algo].stock(env=venv, **algo_kwargs(algo, venv, seed=seed, **overrides)))
+
+
+def adapted(algo: str, env: gym.Env[Any, Any] | VecEnv) -> VecEnv:
+    """The envs on one memory, seen through the spaces that the algorithm needs."""
     algorithm = _named(algo)
     venv = as_vec_env(env)
     layout = layout_of(venv.observation_space)
@@ -93,8 +98,7 @@ def make_model(algo: str, env: gym.Env[Any, Any] | VecEnv, seed: int | None = No
         raise AigencError(f"{algo} takes only one flat Box, which cannot hold a goal env's keys. Use sac or tqc.")
     if actions != venv.action_space or algorithm.flat > layout.flat:
         venv = Recast(venv, actions, algorithm.flat)
-    model = algorithm.stock(env=venv, **algo_kwargs(algo, venv, seed=seed, **overrides))
-    return attach(model)
+    return venv
 
 
 def attach(model: BaseAlgorithm) -> BaseAlgorithm:
@@ -118,7 +122,9 @@ def algo_kwargs(algo: str, env: gym.Env[Any, Any] | VecEnv, **overrides: Any) ->
     _check_fit(algo, env, layout)
     settings = copy.deepcopy(algorithm.settings)
     settings["policy"] = algorithm.policy or ("MlpPolicy" if layout.flat else "MultiInputPolicy")
-    settings["policy_kwargs"] |= {"features_extractor_class": GraphExtractor, **overrides.pop("policy_kwargs", {})}
+    settings["policy_kwargs"] |= {"features_extractor_class": GraphExtractor} | (
+        overrides.pop("policy_kwargs", None) or {}
+    )
     n_envs = env.num_envs if isinstance(env, VecEnv) else 1
     if algorithm.rollout:
         settings["n_steps"] = max(algorithm.rollout // n_envs, 8)
@@ -174,9 +180,8 @@ def _action_space(algo: str, actions: gym.Space[Any], layout: Layout) -> gym.Spa
 
 def _check_fit(algo: str, env: gym.Env[Any, Any] | VecEnv, layout: Layout) -> None:
     algorithm = ALGORITHMS[algo]
-    normaliser = unwrap_vec_wrapper(env, VecNormalize) if isinstance(env, VecEnv) else None
-    if isinstance(normaliser, VecNormalize) and (normaliser.norm_obs or normaliser.norm_reward):
-        raise AigencError(VEC_NORMALIZE)
+    if isinstance(env, VecEnv):
+        refuse_normalising(env)
     if algorithm.actions is not None and not isinstance(env.action_space, algorithm.actions):
         raise AigencError(
             f"{algo} needs {algorithm.actions.__name__} actions, not {env.action_space}. If the env's own are "

@@ -20,7 +20,7 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
 from aigenc_wrappers.packing import layout_of
-from aigenc_wrappers.sb3.buffers import LAST_OPTION
+from aigenc_wrappers.sb3.buffers import LAST_OPTION, PREDICTIONS
 from aigenc_wrappers.sb3.extractor import GraphExtractor
 from aigenc_wrappers.sb3.heads import SlotHead, SlotSummary
 
@@ -37,6 +37,7 @@ class _SlotActorCritic:
 
     net_arch: Any
     action_net: Any
+    _predictions = 0
 
     def _build(self: Any, lr_schedule: Any) -> None:
         stock_build = super()._build  # type: ignore[misc]
@@ -65,6 +66,7 @@ class _SlotActorCritic:
         # The rollout buffer gets these values for its last observation, but not that observation itself.
         values: Tensor = super().predict_values(obs, *args, **kwargs)  # type: ignore[misc]
         vars(values)[LAST_OPTION] = layout_of(self.observation_space).read(obs, "last_option")
+        vars(values)[PREDICTIONS] = self._predictions = self._predictions + 1
         return values
 
 

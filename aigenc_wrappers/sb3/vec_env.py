@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import os
 import time
+import warnings
 import weakref
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, cast
 
 import gymnasium as gym
@@ -14,17 +17,30 @@ import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv, VecEnvWrapper, unwrap_vec_wrapper
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
+    VecEnv,
+    VecEnvWrapper,
+    VecNormalize,
+    unwrap_vec_wrapper,
+)
 
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.logs import StackLog
 from aigenc_wrappers.sb3.workers import watch
-from aigenc_wrappers.wrappers.base import COMMITS
+from aigenc_wrappers.wrappers import PackGraph
+from aigenc_wrappers.wrappers.base import COMMITS, ENDED_ABOVE
 from aigenc_wrappers.wrappers.sharing import MemoryHub
 from aigenc_wrappers.wrappers.stack import Recipe
 from aigenc_wrappers.wrappers.vector import EnvSource, make_env, wrapped_factory
+
+VEC_NORMALIZE = (
+    "VecNormalize would rescale the graph's masks and indices, and the rewards inside options. "
+    "Remove it: the features are already scaled, and a reward wrapper can go under aigenc.wrap."
+)
 
 
 def make_vec_env(
@@ -34,6 +50,9 @@ def make_vec_env(
     seed: int | None = None,
     vec_env_cls: Callable[..., VecEnv] | None = None,
     vec_env_kwargs: dict[str, Any] | None = None,
+    *,
+    env_kwargs: dict[str, Any] | None = None,
+    monitor_dir: str | os.PathLike[str] | None = None,
     **wrap_kwargs: Any,
 ) -> MemoryVecEnv:
     """`n_envs` wrapped envs that share one memory, each with a `Monitor` under its options.
@@ -42,22 +61,26 @@ def make_vec_env(
         env: An id, or a function that makes an unwrapped env.
         vec_env_cls: `DummyVecEnv` (the default) or `SubprocVecEnv`.
         vec_env_kwargs: For that class, such as `{"start_method": "spawn"}`.
+        env_kwargs: For `gym.make`, or for the function.
+        monitor_dir: A folder for each env's `Monitor` file.
         wrap_kwargs: For `wrap`.
     """
-    factory = functools.partial(wrapped_factory(env, n_envs, wrap_kwargs), monitored)
+    factory = wrapped_factory(env, n_envs, wrap_kwargs, env_kwargs)
     if memory is not None and not isinstance(memory, Memory):
         raise AigencError(f"memory must be a Memory, not {memory!r}. Open a saved one with Memory.load(path).")
     if vec_env_cls not in (None, DummyVecEnv):
         factory().close()  # a mistake raised in a worker would reach the user as a bare EOFError
-    venv = (vec_env_cls or DummyVecEnv)([factory] * n_envs, **vec_env_kwargs or {})
+    files = [None if monitor_dir is None else str(Path(monitor_dir, str(rank))) for rank in range(n_envs)]
+    factories: list[Any] = [functools.partial(factory, functools.partial(monitored, file=file)) for file in files]
+    venv = (vec_env_cls or DummyVecEnv)(factories, **vec_env_kwargs or {})
     if seed is not None:
         venv.seed(seed)
     return MemoryVecEnv(venv, Memory() if memory is None else memory)
 
 
-def monitored(env: EnvSource | gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+def monitored(env: EnvSource | gym.Env[Any, Any], file: str | None = None) -> gym.Env[Any, Any]:
     env = make_env(env)
-    return env if is_wrapped(env, Monitor) else Monitor(env)
+    return env if file is None and is_wrapped(env, Monitor) else Monitor(env, file)
 
 
 def as_vec_env(env: gym.Env[Any, Any] | VecEnv) -> VecEnv:
@@ -80,6 +103,26 @@ def call_on_stacks(venv: VecEnv, function: Callable[..., Any], *arguments: Any) 
     return venv.env_method("call_on_stack", function, *arguments)
 
 
+def refuse_normalising(venv: VecEnv) -> None:
+    normaliser = unwrap_vec_wrapper(venv, VecNormalize)
+    if isinstance(normaliser, VecNormalize) and (normaliser.norm_obs or normaliser.norm_reward):
+        raise AigencError(VEC_NORMALIZE)
+
+
+def check_training_env(venv: VecEnv) -> None:
+    refuse_normalising(venv)
+    if any(call_on_stacks(venv, _is_frozen)):
+        warnings.warn(
+            "This model is training on a frozen memory, so only its policy learns. For the memory to learn too, "
+            "give the envs the memory itself, not memory.frozen() or sb3.wrap_like.",
+            stacklevel=2,
+        )
+
+
+def _is_frozen(stack: PackGraph) -> bool:
+    return stack.memory.is_frozen
+
+
 class MemoryVecEnv(VecEnvWrapper):
     """Keeps a VecEnv's envs on one memory, `.memory`, counts `.primitive_steps`, and logs for a model."""
 
@@ -100,6 +143,10 @@ class MemoryVecEnv(VecEnvWrapper):
     def log_to(self, model: BaseAlgorithm) -> None:
         self._model = weakref.ref(model)
 
+    def env_is_wrapped(self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: Any = None) -> list[bool]:
+        # It reports episodes as a Monitor would, and `evaluate_policy` asks this before it trusts those reports.
+        return [wrapped or wrapper_class is Monitor for wrapped in self.venv.env_is_wrapped(wrapper_class, indices)]
+
     def reset(self) -> Any:
         self._returns[:], self._lengths[:] = 0, 0
         self._hub.publish()
@@ -118,6 +165,8 @@ class MemoryVecEnv(VecEnvWrapper):
         self._returns += rewards
         self._lengths += steps
         for i in np.flatnonzero(dones):
+            if "is_success" not in infos[i] and not self.memory.is_frozen:
+                raise AigencError(ENDED_ABOVE)
             # Report what a Monitor under the options would; one above them has counted decisions.
             episode = infos[i].setdefault("episode", {"r": float(self._returns[i]), "t": time.time() - self._start})
             episode["l"] = int(max(episode.get("l", 0), self._lengths[i]))

@@ -10,15 +10,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, unwrap_vec_wrapper
 
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.sb3.algorithms import algo_kwargs, attach
 from aigenc_wrappers.sb3.extractor import GraphExtractor
-from aigenc_wrappers.sb3.lineage import VEC_NORMALIZE
-from aigenc_wrappers.sb3.vec_env import MemoryVecEnv, call_on_stacks, make_vec_env
+from aigenc_wrappers.sb3.vec_env import VEC_NORMALIZE, MemoryVecEnv, call_on_stacks, make_vec_env
 from aigenc_wrappers.wrappers import PackGraph
 
 ALGOS = {"ppo": "ppo", "a2c": "a2c", "trpo": "trpo", "ppo_lstm": "recurrent_ppo", "dqn": "dqn", "qrdqn": "qrdqn"}
@@ -137,8 +135,6 @@ class TrainMemory(BaseCallback):
                 "The policy has lost its GraphExtractor: --hyperparams policy_kwargs and --optimize replace all of "
                 f"policy_kwargs. Pass yours to {__name__}.hyperparams, which merges them."
             )
-        if isinstance(model, OffPolicyAlgorithm):
-            vars(model.replay_buffer)["gamma"] = model.gamma  # --hyperparams gamma reaches only the model
         # A model that was trained elsewhere gets an empty memory here, which its extractor refuses.
         kept = vars(model).setdefault("kept_memory", KeptMemory(Memory()))
         KeptMemory.current = kept.memory

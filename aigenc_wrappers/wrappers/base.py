@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -19,6 +20,11 @@ from aigenc_wrappers.perception import Perceiver
 ORDER = ("PerceiveConcepts", "OfferOptions", "CompleteFromMemory", "BlendConcepts", "PackGraph")
 COMMITS = "aigenc_commits"
 """The key in `info` under which a worker sends the owner what an episode added to memory."""
+
+ENDED_ABOVE = (
+    "A wrapper above the stack, such as TimeLimit, ends episodes where memory cannot see it, so memory would learn "
+    "nothing from them. Move it under the stack: aigenc.wrap(TimeLimit(env, n)), where n counts primitive steps."
+)
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
@@ -60,7 +66,7 @@ class ConceptWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
         gym.utils.RecordConstructorArgs.__init__(self, **settings)
         gym.Wrapper.__init__(self, env)
         self.settings: dict[str, Any] = self._saved_kwargs
-        inner = _outermost(env)
+        inner = outermost(env)
         self.layers: tuple[ConceptWrapper, ...] = (*inner.layers, self) if inner else (self,)
         _check_order([layer.stage for layer in self.layers])
         if inner:
@@ -81,6 +87,9 @@ class ConceptWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
 
     def step(self, action: Any) -> Step:
         agent = self.agent
+        first_step = not agent.counters["primitive_steps"]
+        if first_step and not agent.memory.is_frozen and caller("step", gym.wrappers.TimeLimit):
+            raise AigencError(ENDED_ABOVE)
         if agent.learned is not None:
             return self._timed(self.stage, self._step, action)
         # The outermost wrapper commits, once, so an error in any wrapper leaves memory as it was.
@@ -107,6 +116,18 @@ class ConceptWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
         return result
 
 
+def caller(method: str, kind: type[Any]) -> Any:
+    """The nearest object of this kind whose `method` is running, or None.
+
+    An env has no link to the wrappers above it, nor a buffer or a network to its model, so only the call stack knows.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name == method and isinstance(owner := frame.f_locals.get("self"), kind):
+            return owner
+    return None
+
+
 def require_episode(graph: ConceptGraph | None) -> ConceptGraph:
     if graph is None:
         raise gym.error.ResetNeeded("No episode is running. Call reset() before step(), and after an episode ends.")
@@ -123,7 +144,7 @@ def check_count(name: str, value: int, least: int, most: int) -> None:
         raise AigencError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
 
 
-def _outermost(env: gym.Env[Any, Any]) -> ConceptWrapper | None:
+def outermost(env: gym.Env[Any, Any]) -> ConceptWrapper | None:
     while isinstance(env, gym.Wrapper) and not isinstance(env, ConceptWrapper):
         env = env.env
     return env if isinstance(env, ConceptWrapper) else None

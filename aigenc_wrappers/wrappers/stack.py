@@ -7,10 +7,11 @@ from typing import Any
 import cloudpickle
 import gymnasium as gym
 
+from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import Completer, Memory
 from aigenc_wrappers.perception import Perceiver
-from aigenc_wrappers.wrappers.base import ConceptWrapper
+from aigenc_wrappers.wrappers.base import ConceptWrapper, outermost
 from aigenc_wrappers.wrappers.blend import BlendConcepts
 from aigenc_wrappers.wrappers.complete import DEFAULT_THRESHOLD, CompleteFromMemory
 from aigenc_wrappers.wrappers.offer import OfferOptions, Providers
@@ -82,6 +83,11 @@ class Recipe:
         return _unpickle_recipe, (cloudpickle.dumps(self.layers),)  # a setting may be a lambda
 
     def apply(self, env: gym.Env[Any, Any], memory: Memory) -> gym.Env[Any, Any]:
+        if outermost(env):
+            raise AigencError(
+                "This env is already wrapped, but a model brings its own wrappers and memory. Pass the env's id, or "
+                "the env as it was before aigenc.wrap. To train on wrapped envs, use sb3.set_env(model, envs)."
+            )
         for wrapper, settings in copy.deepcopy(self.layers):
             env = wrapper(env, **settings, **({"memory": memory} if issubclass(wrapper, PerceiveConcepts) else {}))
         return env

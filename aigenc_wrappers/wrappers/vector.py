@@ -23,7 +23,7 @@ def make_env(source: EnvSource | gym.Env[Any, Any], **kwargs: Any) -> gym.Env[An
     if isinstance(source, gym.Env):
         return source
     if callable(source):
-        return source()
+        return source(**kwargs)
     if not isinstance(source, str):
         raise AigencError(f"Expected an env, its id or a function that makes one, not a {type(source).__name__}.")
     import minigrid  # noqa: F401
@@ -31,6 +31,9 @@ def make_env(source: EnvSource | gym.Env[Any, Any], **kwargs: Any) -> gym.Env[An
     import aigenc_envs  # noqa: F401 (registers ids)
 
     try:
+        *packages, _ = source.split(":")
+        if len(packages) > 1 or not all(package[:1].isidentifier() for package in packages):
+            raise gym.error.Error("Only one package's name may come before a colon.")
         return gym.make(source, **kwargs)
     except (gym.error.Error, ImportError) as error:
         raise AigencError(
@@ -45,15 +48,17 @@ def check_source(source: Any, n_envs: int) -> None:
         raise AigencError("Several envs cannot be made from one. Pass its id, or a function that makes a new one.")
 
 
-def wrapped_factory(source: EnvSource, n_envs: int, settings: dict[str, Any]) -> Callable[..., gym.Env[Any, Any]]:
+def wrapped_factory(
+    source: EnvSource, n_envs: int, settings: dict[str, Any], env_kwargs: dict[str, Any] | None = None
+) -> Callable[..., gym.Env[Any, Any]]:
     """A function that makes one of several wrapped envs, each with parts of its own. `under` wraps the bare env."""
     check_source(source, n_envs)
-    return functools.partial(_make_wrapped, source, settings)
+    return functools.partial(_make_wrapped, functools.partial(make_env, source, **env_kwargs or {}), settings)
 
 
-def _make_wrapped(source: EnvSource, settings: dict[str, Any], under: Any = lambda env: env) -> gym.Env[Any, Any]:
+def _make_wrapped(make: Callable[[], Any], settings: dict[str, Any], under: Any = lambda env: env) -> gym.Env[Any, Any]:
     own = {name: copy.deepcopy(settings[name]) for name in ("perceiver", "providers", "completion") if name in settings}
-    return wrap(under(make_env(source)), **settings | own)
+    return wrap(under(make()), **settings | own)
 
 
 class ShareMemory(VectorWrapper):
