@@ -36,19 +36,22 @@ def train(
     seed: Annotated[int | None, typer.Option(min=0, max=2**31, show_default="0")] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder.", show_default="runs/ENV_ID-N")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out from its checkpoint.")] = False,
+    memory: Annotated[
+        Path | None, typer.Option(help="Start from a copy of this memory: a Memory.save file or a saved run.")
+    ] = None,
     n_envs: Annotated[int | None, typer.Option(min=1, help="Envs that share the memory.", show_default="8")] = None,
     matcher: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
     perceiver: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
     device: Device = "auto",
     episodes: Episodes = 100,
 ) -> None:
-    """Train, write the model, a learning curve and a GIF, and evaluate on fresh seeds. Ctrl-C saves and stops."""
+    """Train, write the model, its memory, a curve and a GIF, and evaluate on fresh seeds. Ctrl-C saves and stops."""
     from aigenc_wrappers.commands.train import train
 
     settings = {"env_id": env_id, "algo": algo, "budget": steps, "seed": seed, "n_envs": n_envs}
     settings |= {"matcher": matcher, "perceiver": perceiver}
     asked = {name: value for name, value in settings.items() if value is not None}
-    if not train(_console(), asked, out, resume, device, episodes):
+    if not train(_console(), asked, out, resume, memory, device, episodes):
         raise typer.Exit(_INTERRUPTED)
 
 

@@ -5,10 +5,10 @@ import time
 
 import numpy as np
 import pytest
-from helpers import DOOR_KEY, KEY_CORRIDOR
+from helpers import DOOR_KEY, KEY_CORRIDOR, UNLOCK_PICKUP
 from PIL import Image
 
-from aigenc_wrappers import cli, sb3
+from aigenc_wrappers import Memory, cli, sb3
 from aigenc_wrappers.sb3.runs import read_notes
 
 QUICK = ("--n-envs", "2", "--episodes", "3")
@@ -66,6 +66,11 @@ def test_resume_goes_on_from_the_checkpoint(aigenc, tmp_path, algo):
         (["train", "MiniGrid-[bold]Nonesuch-v0"], "[bold]Nonesuch"),
         (["train", "MiniGrid-DoorKey-9x9-v0"], "Check the id"),
         (["train", "nonesuch:Env-v0"], "nonesuch"),
+        (["train", "a:b:c"], "before a colon"),
+        (["train", ":x"], "before a colon"),
+        (["train", ".a:x"], "before a colon"),
+        (["train", DOOR_KEY, "--memory", "nowhere"], "no memory or saved run"),
+        (["train", DOOR_KEY, "--memory", "nowhere", "--resume"], "Give one of them"),
         (["train", "CartPole-v1"], "perceiver"),
         (["train"], "Name an env"),
         (["train", DOOR_KEY, "--algo", "impala"], "ppo, a2c"),
@@ -82,6 +87,42 @@ def test_a_mistake_is_named_and_writes_nothing(aigenc, tmp_path, arguments, name
     assert code != 0
     assert named in printed
     assert not list(tmp_path.iterdir())
+
+
+def test_a_new_task_starts_from_an_old_memory_and_leaves_it_as_it_was(aigenc, tmp_path):
+    assert aigenc("train", DOOR_KEY, "--steps", 400, "--out", "old", *QUICK)[0] == 0
+    old, before = Memory.load("old/memory.npz"), contents(tmp_path / "old")
+    assert old.digest() == sb3.memory_of(sb3.load("old")).digest()
+    for number, source in enumerate(["old", "old/model.zip", "old/memory.npz"]):
+        arguments = ("--memory", source, "--algo", "dqn", "--steps", 600, "--out", out := f"new{number}")
+        assert aigenc("train", UNLOCK_PICKUP, *arguments, *QUICK)[0] == 0
+        new = Memory.load(f"{out}/memory.npz")
+        assert new.lineage == old.lineage
+        assert new.situations.episodes - len(read_notes(out)["episodes"]) == old.situations.episodes > 0
+    assert aigenc("train", DOOR_KEY, "--memory", "old/memory.npz", "--out", "old")[0] == 1
+    assert contents(tmp_path / "old") == before
+
+
+def test_a_bad_memory_file_is_named(aigenc, trained, tmp_path):
+    trained.save("stock.zip")
+    sb3.save(trained, "run.zip")
+    (tmp_path / "cut.zip").write_bytes((tmp_path / "run.zip").read_bytes()[:5_000])
+    (tmp_path / "empty").touch()
+    np.savez("foreign.npz", np.zeros(1))
+    for name, named in [
+        ("stock.zip", "no memory"),
+        ("cut.zip", "truncated"),
+        ("empty", "truncated"),
+        ("foreign.npz", "not a memory"),
+    ]:
+        code, printed = aigenc("train", DOOR_KEY, "--memory", name)
+        assert (code, name in printed, named in printed) == (1, True, True)
+    assert not (tmp_path / "runs").exists()
+
+
+def test_babyai_rejecting_levels_stays_out_of_the_output(aigenc):
+    code, printed = aigenc("train", "BabyAI-GoToLocal-v0", "--steps", 500, "--episodes", 30)
+    assert (code, "reject" in printed.lower()) == (0, False)
 
 
 def test_a_run_is_never_overwritten(aigenc, tmp_path):

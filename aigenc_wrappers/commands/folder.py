@@ -8,7 +8,7 @@ from pathlib import Path
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.sb3.runs import IN_FOLDER
 
-MODEL, TABLE, CURVE, ANIMATION = FILES = (IN_FOLDER, "episodes.csv", "curve.png", "episode.gif")
+MODEL, MEMORY, TABLE, CURVE, ANIMATION = FILES = (IN_FOLDER, "memory.npz", "episodes.csv", "curve.png", "episode.gif")
 _DEFAULT_PARENT = Path("runs")
 
 

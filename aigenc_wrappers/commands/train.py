@@ -22,7 +22,7 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.report.animation import draw_episode
 from aigenc_wrappers.report.curve import Episode, draw_curve, write_table
 from aigenc_wrappers.sb3.callbacks import CountsEnvSteps
-from aigenc_wrappers.sb3.runs import read_notes
+from aigenc_wrappers.sb3.runs import read_memory, read_notes
 
 DEFAULT_STEPS = 10_000
 _CHECKPOINT_SECONDS = 10
@@ -44,17 +44,28 @@ class Run:
     episodes: list[Episode] = field(default_factory=list)
 
 
-def train(console: Console, asked: dict[str, Any], out: Path | None, resume: bool, device: str, episodes: int) -> bool:
+def train(
+    console: Console,
+    asked: dict[str, Any],
+    out: Path | None,
+    resume: bool,
+    memory: Path | None,
+    device: str,
+    episodes: int,
+) -> bool:
     """`asked` holds the fields of `Run` that the user gave. Returns False if it was interrupted."""
+    if resume and memory is not None:
+        raise AigencError("--memory starts a new run, and --resume goes on with a run's own memory. Give one of them.")
     use_device(device)
     with console.status("Starting (the first run compiles for about half a minute)"):
-        out, run, model = _resume(asked, out, device) if resume else _start(asked, out, device)
+        out, run, model = _resume(asked, out, device) if resume else _start(asked, out, memory, device)
         training = _Training(console, run, out / folder.MODEL)
     if run.steps < run.budget:
         with _deferred_interrupt(training.interrupted):
             model.learn(sys.maxsize // 2, callback=training, reset_num_timesteps=False)
     else:
         console.print(f"This run has already taken {run.steps:,} steps. To train on, give a larger --steps.")
+    sb3.memory_of(model).save(out / folder.MEMORY)
     write_table(run.episodes, out / folder.TABLE)
     draw_curve(run.episodes, f"{run.env_id}, {run.algo}", out / folder.CURVE)
     if training.interrupted.is_set():
@@ -67,14 +78,17 @@ def train(console: Console, asked: dict[str, Any], out: Path | None, resume: boo
     return True
 
 
-def _start(asked: dict[str, Any], out: Path | None, device: str) -> tuple[Path, Run, BaseAlgorithm]:
+def _start(
+    asked: dict[str, Any], out: Path | None, memory: Path | None, device: str
+) -> tuple[Path, Run, BaseAlgorithm]:
     if "env_id" not in asked:
         raise AigencError("Name an env, as in: aigenc train MiniGrid-KeyCorridorS3R3-v0")
     run = Run(**asked)
     out = folder.for_new_run(out, run.env_id)
     # ARS scores each candidate on one episode, and would abandon the other envs' episodes.
     run.n_envs = asked.get("n_envs", 1 if run.algo == "ars" else run.n_envs)
-    envs = sb3.make_vec_env(run.env_id, run.n_envs, matcher=run.matcher, perceiver=run.perceiver)
+    earlier = None if memory is None else read_memory(memory)
+    envs = sb3.make_vec_env(run.env_id, run.n_envs, earlier, matcher=run.matcher, perceiver=run.perceiver)
     return out, run, sb3.make_model(run.algo, envs, seed=run.seed, device=device)
 
 
