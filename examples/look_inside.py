@@ -21,8 +21,7 @@ for episode in range(episodes):
         if episode == episodes - 1:
             print(f"{len(graph)} nodes, of which {graph.recalled.sum()} recalled")
             print("  edges:", list(graph.to_networkx().edges(data="kind")))
-            print(
-                f"  choice: {best.kind} {graph.ids[best.target]!r}, remembered return {best.recollection.mean_return:.2f}"
-            )
+            remembered = best.recollection.mean_return
+            print(f"  choice: {best.kind} {graph.ids[best.target]!r}, remembered return {remembered:.2f}")
         graph, reward, terminated, truncated, info = env.step(best)
         done = terminated or truncated

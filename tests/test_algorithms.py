@@ -81,6 +81,41 @@ def test_ppo_solves_unlock_pickup(trained):
     assert result.mean_return > 0.9
 
 
+class Levers(gym.Env):
+    """One pull ends the episode, and only the second lever pays."""
+
+    observation_space, action_space = gym.spaces.Box(0, 1, (1,)), gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        return np.zeros(1, np.float32), float(action), True, False, {}
+
+
+class WrongLeverFirst(aigenc.OptionProvider):
+    kinds = ("pull",)
+
+    def attach(self, perceiver, action_space):
+        return True
+
+    def offer(self, graph):
+        return [aigenc.Option("pull", lever, priority=-0.5 * lever) for lever in range(2)]
+
+    def run(self, option, graph):
+        yield option.action
+
+
+@pytest.mark.parametrize("algo", ["ppo", "a2c", "maskable_ppo", "recurrent_ppo", "trpo", "dqn", "qrdqn"])
+def test_the_policy_learns_to_overrule_a_wrong_priority_with_no_help_from_memory(algo):
+    perceiver = Rows(lambda row: aigenc.ConceptGraph([row]), aigenc.GraphSpace(1))
+    envs = sb3.make_vec_env(Levers, 8, perceiver=perceiver, providers=WrongLeverFirst(), completion=False, n_slots=4)
+    settings = {"exploration_final_eps": 0.3} if "dqn" in algo else {"learning_rate": 3e-3}
+    model = sb3.make_model(algo, envs, seed=0, **settings)
+    assert sb3.evaluate(model, Levers, 1).mean_return == 0
+    assert sb3.evaluate(model.learn(1_024), Levers, 1).mean_return == 1
+
+
 @pytest.mark.parametrize("layout", ["dict", "flat"])
 def test_the_extractor_alone_is_enough_for_stock_ppo(layout):
     env = aigenc.wrap(gym.make("MiniGrid-Empty-5x5-v0"), layout=layout)

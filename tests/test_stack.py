@@ -23,6 +23,7 @@ def test_both_env_checkers_pass(settings, taught, monkeypatch):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.filterwarnings("ignore", message=".*different from the unwrapped version")
+        warnings.filterwarnings("ignore", module="pygame")  # about the fonts that are installed
         check_env(env)
         check_env_sb3(env)
 
@@ -65,7 +66,7 @@ def test_every_subset_of_the_middle_wrappers_learns(middle):
         env = wrapper(env)
     model = sb3.make_model("ppo", PackGraph(env), seed=0, device="cpu", n_steps=128, batch_size=32)
     before = model.policy.parameters_to_vector()
-    model.learn(256 if OfferOptions in middle else 2_048)
+    model.learn(256 if OfferOptions in middle else 4_096)
     assert not np.array_equal(before, model.policy.parameters_to_vector())
     assert sb3.evaluate(model, "MiniGrid-Empty-5x5-v0", 10, deterministic=False).mean_return > 0.6
 
