@@ -64,7 +64,7 @@ def test_a_free_place_is_one_that_cuts_nothing_off():
     found = routes.search(grid, 3, 3, 0, np.array([3, 2, 1]), walkable)
 
     def best(stake):
-        route = routes.best_free_place(grid, found.poses, floor >> 8, walkable, np.int32([[5, 3, stake]]), 0)
+        route = routes.best_free_place(grid, found.poses, floor >> 8, walkable, np.int32([[5, 3, stake]]), 0, (-1, -1))
         return routes.actions_of(found.poses, route).tolist()
 
     assert best(stake=0) == []

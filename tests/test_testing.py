@@ -103,7 +103,7 @@ def test_a_faulty_perceiver_fails(behave, message, env):
 @cases(
     target=(lambda graph: ([Option("spin", target=len(graph))], [0]), "Faulty.*a target below"),
     nan=(lambda graph: ([Option("spin", priority=np.nan)], [0]), "Faulty.*NaN"),
-    no_action=(lambda graph: ([Option("spin")], []), "yielded no action"),
+    no_action=(lambda graph: ([Option("spin")], []), "Faulty yielded None"),
     bad_action=(lambda graph: ([Option("spin")], [99]), "Faulty.*99"),
     random=(lambda graph: ([Option("spin", priority=drifting())], [0]), "Faulty.*same seed"),
     mutating=(lambda graph: (graph.details.fill(0.125) or [Option("spin")], [0]), "Faulty.*changed a graph"),

@@ -39,3 +39,5 @@ class Option(NamedTuple):
     priority: float = 0.0
     """A log-odds preference. It ranks the slots, and an untrained policy from `make_model` follows it."""
     recollection: Recollection = Recollection()
+    wanted: bool = False
+    """Whether it has a purpose now, which makes up for most of having been done before."""

@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Hashable
 
-from aigenc_wrappers.concepts import NO_TARGET, PRIMITIVE, ConceptGraph, Option
+from aigenc_wrappers.concepts import NO_ACTION, NO_TARGET, PRIMITIVE, ConceptGraph, Option
 from aigenc_wrappers.memory.credit import Transition
 
 # In log-odds.
-_FULLY_USEFUL, _USELESS, _HARMFUL = 14.0, -2.0, -14.0
+_FULLY_USEFUL, _USELESS, _HARMFUL = 14.0, -2.0, -24.0
 _PER_LOG_REPEAT, _ALREADY_HANDLED = -4.0, -3.0
-_FADE_PER_LOOP = 0.3
+_FADE_PER_LOOP, _WHEN_WANTED = 0.3, 0.4
 
 Intent = tuple[str, int, Hashable]
 """An option's kind, its action, and its target's id."""
@@ -34,7 +34,7 @@ class Ranker:
         if target in (transition.relied_on or ()) and before.get(target) != after.get(target):
             self._done[intent] += 1
             self._handled.add((option.kind, target))
-        elif before == after and not option.untried:  # whereas one that met something new was only interrupted
+        elif not option.untried and (before == after or (option.action != NO_ACTION and not transition.interrupted)):
             self._done[intent] += 1
 
     def rank(self, graph: ConceptGraph, situation_id: bytes) -> ConceptGraph:
@@ -44,6 +44,7 @@ class Ranker:
         intent = kind, _, target = intent_of(graph, option)
         repeats = 0 if option.untried else self._done.get(intent, 0)
         change = _PER_LOG_REPEAT * math.log1p(repeats) + _ALREADY_HANDLED * ((kind, target) in self._handled)
+        change *= _WHEN_WANTED if option.wanted else 1
         confidence, _, usefulness, harm = option.recollection
         # What a primitive action does depends on the pose, which a situation leaves out.
         if confidence and kind != PRIMITIVE:

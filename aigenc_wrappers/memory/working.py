@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aigenc_wrappers.concepts import NO_TARGET, ConceptGraph, Option, Situation
+from aigenc_wrappers.concepts import NO_ACTION, NO_TARGET, ConceptGraph, Option, Situation
 from aigenc_wrappers.memory import credit
 from aigenc_wrappers.memory.ranking import Ranker, intent_of
 from aigenc_wrappers.memory.recall import Pairing, Recall, Recaller, pair
@@ -42,7 +42,8 @@ class WorkingMemory:
         key = (option.kind, option.action, NO_TARGET if option.target == NO_TARGET else recall.classes[option.target])
         before = self._decisions[-1].transition.after if self._decisions else _state(graph)
         intent = intent_of(graph, option)
-        transition = credit.Transition(before, _state(result), intent, result.relied_on, sum(result.rewards) > 0)
+        rewarded, cut_short = sum(result.rewards) > 0, option.action != NO_ACTION and len(result.rewards) < option.steps
+        transition = credit.Transition(before, _state(result), intent, result.relied_on, rewarded, cut_short)
         self._decisions.append(_Decision(recall.situation, key, result.rewards, transition))
         self.ranker.note(recall.situation.id, option, intent, transition)
 

@@ -16,7 +16,7 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing.stamp import STAMP_BYTES
 
 NODE_FLAGS = ("present", "recalled")
-SLOT_VALUES = ("priority", "steps", "untried", "repeats", "confidence", "mean_return", "usefulness", "harm")
+SLOT_VALUES = ("priority", "steps", "untried", "repeats", "confidence", "mean_return", "usefulness", "harm", "wanted")
 PRIORITY_UNIT = 8.0
 """A slot's priority is stored in this many log-odds, relative to the best slot's."""
 SLOT_BOUND = 8.0

@@ -97,4 +97,5 @@ def _slot_values(option: Option, best_priority: float) -> tuple[float, ...]:
         math.asinh(mean_return),
         usefulness,
         harm,
+        option.wanted,
     )

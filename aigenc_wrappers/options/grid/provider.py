@@ -1,4 +1,4 @@
-"""The options of a grid world: explore, approach a thing, enter it, act on it, and act on the terrain."""
+"""The options of a grid world: explore, approach a thing, enter it, act on it, put things down, probe the terrain."""
 
 import math
 from collections import Counter
@@ -10,31 +10,32 @@ import numpy as np
 
 from aigenc_wrappers.concepts import NO_ACTION, NO_TARGET, ConceptGraph, Option
 from aigenc_wrappers.options.base import OptionProvider, Steps
-from aigenc_wrappers.options.grid import routes
+from aigenc_wrappers.options.grid import appeal, routes
+from aigenc_wrappers.options.grid.appeal import APPROACH, BABBLE, ENTER, EXPLORE, INTERACT, PLACE, PLACE_BESIDE, PROBE
 from aigenc_wrappers.options.grid.routes import NO_ROUTE
 from aigenc_wrappers.perception import GridPerceiver, Perceiver
-from aigenc_wrappers.perception.grid.affordances import Context
+from aigenc_wrappers.perception.grid.affordances import Affordance
+from aigenc_wrappers.perception.grid.agenda import ACT, FACE
 from aigenc_wrappers.perception.grid.cells import sort_of
-from aigenc_wrappers.perception.grid.episode_map import IN_HAND
+from aigenc_wrappers.perception.grid.episode_map import IN_HAND, Thing
 from aigenc_wrappers.perception.grid.geometry import STAY
 
-KINDS = ("babble", "explore", "approach", "enter", "interact", "place", "probe")
-BABBLE, EXPLORE, APPROACH, ENTER, INTERACT, PLACE, PROBE = KINDS
-
-# Priorities before memory has a say, in log-odds: what is near and likely to do something comes first.
-_BY_KIND = {BABBLE: 4.0, EXPLORE: 0.5, APPROACH: -5.0, ENTER: 0.0, INTERACT: 0.0, PLACE: -1.5, PROBE: -3.0}
-_PER_LOG_STEP = -1.5
-_NOT_THE_NEAREST = -3.0
-_ENDS_UNREWARDED = -8.0
-
 # How many steps of detour it is worth not to cut off each of these when putting something down.
-_NEWEST_THING, _OTHER_THING, _UNSEEN_SPACE = 12, 1, 2
+_THING_THAT_MATTERS, _OTHER_THING, _UNSEEN_SPACE = 12, 1, 2
+_MOST_PARTNERS = 4
 
 
 class GridOptions(OptionProvider):
-    """Plans on the grid perceiver's map. An action is offered on a thing until it is known to do nothing there."""
+    """Plans on the grid perceiver's map.
 
-    kinds = KINDS
+    Args:
+        prune: Whether to stop offering an action on a thing once it is known to do nothing there.
+    """
+
+    kinds = appeal.KINDS
+
+    def __init__(self, prune: bool = True) -> None:
+        self._prune = prune
 
     def attach(self, perceiver: Perceiver, action_space: gym.Space[Any]) -> bool:
         if not isinstance(perceiver, GridPerceiver):
@@ -45,11 +46,12 @@ class GridOptions(OptionProvider):
     def reset(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._babbled: Counter[tuple[int, int]] = Counter()
+        self._taste_for_putting = appeal.of_putting_unasked(self._eyes.agenda)
 
     def offer(self, graph: ConceptGraph) -> list[Option]:
         self._route_of: dict[tuple[str, int, int], int] = {}
         if not self._eyes.motion.can_steer:
-            return [Option(BABBLE, untried=True, priority=_BY_KIND[BABBLE])]
+            return [Option(BABBLE, untried=True, priority=appeal.BY_KIND[BABBLE])]
         self._routes = self._search()
         return [*self._exploring(graph), *self._on_things(), *self._on_terrain()]
 
@@ -62,50 +64,78 @@ class GridOptions(OptionProvider):
 
     def _exploring(self, graph: ConceptGraph) -> Iterator[Option]:
         if self._eyes.map.unexplored and (route := self._viewpoint(self._routes)) != NO_ROUTE:
-            yield self._option(EXPLORE, NO_ACTION, len(graph) - 1, route)
+            yield self._option(EXPLORE, NO_ACTION, len(graph) - 1, route, untried=True)
+
+    def _within_reach(self) -> list[tuple[int, int, Thing]]:
+        """The route to face each thing, its node, and the thing, nearest first."""
+        things, facing = self._eyes.map.things, self._routes.facing
+        found = [(facing.item(t.place), node, t) for node, t in enumerate(things) if t.place != IN_HAND]
+        return sorted(entry for entry in found if entry[0] != NO_ROUTE)
 
     def _on_things(self) -> Iterator[Option]:
-        things = self._eyes.map.things
-        reachable = [(self._routes.facing.item(t.place), node) for node, t in enumerate(things) if t.place != IN_HAND]
-        nearer: set[Context] = set()
-        for route, node in sorted(reachable):
-            if route == NO_ROUTE:
-                continue
-            context = self._eyes.context(things[node].cell)
+        eyes = self._eyes
+        nearer: set[object] = set()
+        for route, node, thing in self._within_reach():
+            role, context = eyes.roles[node], eyes.context(thing.cell)
+            due = eyes.agenda.due(thing, eyes.map.things) if role.wanted else []
+            like_a_nearer = (context, role) in nearer
+            nearer.add((context, role))
+            rank = appeal.NOT_THE_NEAREST * like_a_nearer
             if route > 0:
-                yield self._option(APPROACH, NO_ACTION, node, route)
-            for action, untried, appeal in self._worth_trying(things[node].cell):
-                kind = ENTER if action == self._eyes.motion.forward else INTERACT
-                if context not in nearer or not untried:
-                    yield self._option(
-                        kind, action, node, route, untried, appeal + _NOT_THE_NEAREST * (context in nearer)
-                    )
-            nearer.add(context)
+                purpose = appeal.of_deed(eyes.agenda, thing, due, (FACE,), None)
+                idle = appeal.BY_KIND[APPROACH] * (purpose > 0)  # only an idle approach starts low
+                yield self._option(APPROACH, NO_ACTION, node, route, False, rank - idle, purpose)
+            for action, effect, promise in self._worth_trying(thing.cell):
+                if effect is not None or not like_a_nearer or not self._prune:
+                    kind = ENTER if action == eyes.motion.forward else INTERACT
+                    purpose = appeal.of_deed(eyes.agenda, thing, due, (ACT, action), effect)
+                    purpose = purpose or appeal.CLEARS_THE_WAY * (role.in_the_way or role.enabling)
+                    promise += appeal.of_sparing(eyes.agenda, thing, effect)
+                    yield self._option(kind, action, node, route, effect is None, rank + promise, purpose)
 
     def _on_terrain(self) -> Iterator[Option]:
         eyes = self._eyes
         held = next((node for node, thing in enumerate(eyes.map.things) if thing.place == IN_HAND), NO_TARGET)
         for cell, nearest in routes.nearest_terrain(eyes.map.grid, self._routes.poses, eyes.terrain.is_terrain):
-            placing = held != NO_TARGET and eyes.motion.walkable[sort_of(cell)]
+            placing = held != NO_TARGET and eyes.motion.walkable.item(sort_of(cell))
             kind, target = (PLACE, held) if placing else (PROBE, NO_TARGET)
             if candidates := self._worth_trying(cell):
                 route = self._free_place(cell) if placing else nearest
-            for action, untried, appeal in candidates:
-                if (kind, action, target) not in self._route_of:
-                    yield self._option(kind, action, target, route, untried, appeal)
+            for action, effect, promise in candidates:
+                walking = action == eyes.motion.forward and eyes.motion.walkable[sort_of(cell)]
+                if walking or (kind, action, target) in self._route_of:
+                    continue
+                purpose = appeal.FREES_THE_HANDS * (placing and eyes.roles[held].in_the_way)
+                yield self._option(kind, action, target, route, effect is None, promise, purpose)
+                if placing and effect is not None and effect.sort_after != sort_of(cell):
+                    yield from self._beside_things(action, cell, eyes.map.things[held])
 
-    def _worth_trying(self, cell: int) -> list[tuple[int, bool, float]]:
-        """For each action that may do something to this cell: its number, whether it is untried, and its appeal."""
+    def _beside_things(self, action: int, ground: int, held: Thing) -> Iterator[Option]:
+        agenda, things = self._eyes.agenda, self._eyes.map.things
+        partners = agenda.partners(held, things)
+        purpose = appeal.PERHAPS_ASKED_FOR if None in agenda.due(held, things) else appeal.ASKED_FOR
+        is_portable = self._eyes.affordances.is_portable
+        reachable = [entry for entry in self._within_reach() if entry[2] in partners or is_portable(entry[2].cell)]
+        reachable.sort(key=lambda entry: entry[2] not in partners)
+        for _, node, thing in reachable[:_MOST_PARTNERS]:
+            if (route := self._free_place(ground, beside=thing.place)) != NO_ROUTE:
+                wanted = thing in partners
+                promise = 0 if wanted else self._taste_for_putting
+                yield self._option(PLACE_BESIDE, action, node, route, False, promise, purpose * wanted)
+
+    def _worth_trying(self, cell: int) -> list[tuple[int, Affordance | None, float]]:
+        """For each action that may do something to this cell: its number, its effect if known, and its promise."""
         motion = self._eyes.motion
         context = self._eyes.context(cell)
         known, untried = self._eyes.affordances.known(context), self._eyes.affordances.untried(context)
-        candidates = [
-            (action, False, math.log(effect.chance) + _ENDS_UNREWARDED * effect.ending * (effect.reward <= 0))
-            for action, effect in known.items()
+        if not self._prune:
+            untried = {action: 1.0 for action in range(self._eyes.n_actions) if action not in known}
+        candidates: list[tuple[int, Affordance | None, float]] = [
+            (action, effect, appeal.of_effect(effect)) for action, effect in known.items()
         ]
-        candidates += [(a, True, math.log(promise)) for a, promise in untried.items() if motion.motions[a] == STAY]
+        candidates += [(a, None, math.log(promise)) for a, promise in untried.items() if motion.motions[a] == STAY]
         if motion.forward in untried and not motion.is_known_obstacle_or_floor(cell):
-            candidates.append((motion.forward, True, 0.0))
+            candidates.append((motion.forward, None, 0.0))
         return candidates
 
     def _option(
@@ -115,12 +145,13 @@ class GridOptions(OptionProvider):
         target: int,
         route: int,
         untried: bool = False,
-        appeal: float = 0.0,
+        promise: float = 0.0,
+        purpose: float = 0.0,
     ) -> Option:
         self._route_of[kind, action, target] = route
         steps = self._routes.poses.item(route, 3) + (action != NO_ACTION)
-        priority = _BY_KIND[kind] + appeal + _PER_LOG_STEP * math.log(steps)
-        return Option(kind, action, target, steps, untried, priority=priority)
+        priority = appeal.of_route(kind, steps) + promise + purpose
+        return Option(kind, action, target, steps, untried, priority=priority, wanted=purpose > 0)
 
     def _search(self) -> routes.Routes:
         eyes = self._eyes
@@ -128,12 +159,15 @@ class GridOptions(OptionProvider):
 
     def _viewpoint(self, found: routes.Routes) -> int:
         eyes = self._eyes
-        return routes.best_viewpoint(eyes.map.grid, found.poses, eyes.map.stood, eyes.motion.walkable, eyes.view_size)
+        return routes.best_viewpoint(eyes.map.grid, found.poses, eyes.map.stood, eyes.motion.walkable, eyes.sight.range)
 
-    def _free_place(self, cell: int) -> int:
+    def _free_place(self, cell: int, beside: tuple[int, int] = IN_HAND) -> int:
         eyes = self._eyes
-        things = [t for t in eyes.map.things if t.place != IN_HAND and not eyes.motion.walkable[sort_of(t.cell)]]
-        stakes = [(*thing.place, _NEWEST_THING if thing is things[-1] else _OTHER_THING) for thing in things]
+        stakes = [
+            (*thing.place, _THING_THAT_MATTERS if any(role) or thing is eyes.map.things[-1] else _OTHER_THING)
+            for thing, role in zip(eyes.map.things, eyes.roles, strict=True)
+            if thing.place != IN_HAND and not eyes.motion.walkable[sort_of(thing.cell)]
+        ]
         return routes.best_free_place(
             eyes.map.grid,
             self._routes.poses,
@@ -141,6 +175,7 @@ class GridOptions(OptionProvider):
             eyes.motion.walkable,
             np.array(stakes, dtype=np.int32).reshape(-1, 3),
             _UNSEEN_SPACE,
+            beside,
         )
 
     def _babble(self) -> Steps:

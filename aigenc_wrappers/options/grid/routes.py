@@ -120,8 +120,10 @@ def _unseen_in_sight(grid: Cells, x: int, y: int, heading: int, walkable: Flags,
 
 
 @njit(cache=True)
-def best_free_place(grid: Cells, poses: Cells, sort: int, walkable: Flags, stakes: Cells, unseen_stake: int) -> int:
-    """The route to face a cell of this sort that costs least to fill.
+def best_free_place(
+    grid: Cells, poses: Cells, sort: int, walkable: Flags, stakes: Cells, unseen_stake: int, beside: tuple[int, int]
+) -> int:
+    """The route to face a cell of this sort that costs least to fill, next to `beside` if that is on the map.
 
     The cost is the route's length, plus the stake of each row (x, y, stake) that filling the cell would cut off,
     plus `unseen_stake` if it would cut off unseen space.
@@ -134,7 +136,7 @@ def best_free_place(grid: Cells, poses: Cells, sort: int, walkable: Flags, stake
         if cost >= best_cost:
             break
         place = offset(x, y, poses[route, 2], 1, 0)
-        if grid[place] >> 8 != sort:
+        if grid[place] >> 8 != sort or (beside[0] >= 0 and abs(place[0] - beside[0]) + abs(place[1] - beside[1]) != 1):
             continue
         filled = grid.copy()
         filled[place] = TRODDEN + 1  # seen, and of no sort that can be walked on

@@ -5,6 +5,7 @@ the encoding of the object and of the hand.
 """
 
 import functools
+import math
 from typing import NamedTuple
 
 from aigenc_wrappers.concepts import Experience
@@ -13,6 +14,7 @@ from aigenc_wrappers.perception.grid.cells import colour_of, sort_of, type_of
 
 NOTHING = 0
 _ANY = -1
+_NEGLIGIBLE = 0.02
 
 
 class Context(NamedTuple):
@@ -37,22 +39,26 @@ class Affordance(NamedTuple):
     reward: float
     ending: float
     """The share of tries that ended the episode."""
+    hope: float
+    """The share of tries that did not end it unrewarded, with half a try's benefit of the doubt."""
 
 
 class AffordanceModel:
     """An action that is in neither `known` nor `untried` has been tried, to no effect."""
 
-    def __init__(self, experience: Experience, n_actions: int) -> None:
+    def __init__(self, experience: Experience, n_actions: int, slip_rate: float = 0.0) -> None:
         self._effects = experience["affordances"]
         self._first_tries = experience["first_tries"]
         self._n_actions = n_actions
         self._known: dict[Context, dict[int, Affordance]] = {}
         self._untried: dict[Context, dict[int, float]] = {}
         self._base_size = self._effects.base.size
+        self._slip_rate = slip_rate
         self.revision = 0
 
-    def sync(self) -> None:
+    def sync(self, slip_rate: float) -> None:
         """Take in any new kind of outcome that other episodes have committed."""
+        self._slip_rate = slip_rate
         if self._effects.base.size != self._base_size:
             self._base_size = self._effects.base.size
             self._forget_summaries()
@@ -68,6 +74,8 @@ class AffordanceModel:
                 for cause in _broader_causes(context):
                     self._first_tries.add(cause, (action, int(had_effect)))
             self._forget_summaries()
+        elif action in self.untried(context):
+            self._forget_summaries()
         self._effects.add(context, outcome, reward=reward)
         return had_effect
 
@@ -77,7 +85,9 @@ class AffordanceModel:
             outcomes = self._effects.outcomes(context)
             effective = {outcome[0] for outcome in outcomes if outcome != _no_effect(context, outcome[0])}
             actions = [action for action in range(self._n_actions) if action in effective]
-            self._known[context] = {action: _summarise(context, action, outcomes) for action in actions}
+            summaries = {action: _summarise(context, action, outcomes) for action in actions}
+            # An effect about as rare as a slip was another action's.
+            self._known[context] = {a: effect for a, effect in summaries.items() if effect.chance > self._slip_rate}
         return self._known[context]
 
     def untried(self, context: Context) -> dict[int, float]:
@@ -89,9 +99,17 @@ class AffordanceModel:
                     if action < self._n_actions:
                         worked[action] += had_effect * weight
                         tries[action] += weight
-            tried = {outcome[0] for outcome in self._effects.outcomes(context)}
-            self._untried[context] = {a: worked[a] / tries[a] for a in range(self._n_actions) if a not in tried}
+            doubt = dict.fromkeys(range(self._n_actions), 1.0)  # that every try so far was a slip
+            for outcome, (weight, _) in self._effects.outcomes(context).items():
+                if outcome[0] in doubt:
+                    doubt[outcome[0]] *= self._slip_rate**weight if outcome == _no_effect(context, outcome[0]) else 0
+            self._untried[context] = {
+                a: worked[a] / tries[a] * math.sqrt(doubt[a]) for a in doubt if doubt[a] > _NEGLIGIBLE
+            }
         return self._untried[context]
+
+    def is_portable(self, cell: int) -> bool:
+        return any(effect.held_type_after for effect in self.known(Context.of(cell, NOTHING)).values())
 
     def _forget_summaries(self) -> None:
         self._known.clear()
@@ -110,6 +128,7 @@ def _summarise(context: Context, action: int, outcomes: Outcomes) -> Affordance:
         chance=sum(weight for weight, _, _ in effects) / tries,
         reward=sum(reward for _, _, reward in effects) / tries,
         ending=sum(weight for weight, (_, _, _, ended, _), _ in effects if ended) / tries,
+        hope=1 - sum(weight for weight, (*_, ended, paid), _ in effects if ended and not paid) / (tries + 0.5),
     )
 
 

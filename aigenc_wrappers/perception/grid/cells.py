@@ -8,6 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from aigenc_wrappers.errors import AigencError
+
 Cells = NDArray[np.int32]
 
 UNSEEN = 0
@@ -16,28 +18,41 @@ N_CODES = 256
 MAX_VIEW = 63
 
 
-def view_size(space: gym.Space[Any]) -> int | None:
-    """The side of the agent's view, if the space has MiniGrid's format."""
+def image_shape(space: gym.Space[Any]) -> tuple[int, ...] | None:
+    """The image's shape, if the space has MiniGrid's format."""
     image = space.spaces.get("image") if isinstance(space, gym.spaces.Dict) else space
     if not isinstance(image, gym.spaces.Box) or image.dtype != np.uint8 or len(image.shape) != 3:
         return None
-    width, height, channels = image.shape
-    return width if width == height and channels == 3 and width % 2 and 3 <= width <= MAX_VIEW else None
+    *sides, channels = image.shape
+    return image.shape if channels == 3 and min(sides) >= 3 and max(sides) <= MAX_VIEW else None
 
 
-def split_observation(observation: Any) -> tuple[NDArray[Any], int | None]:
-    """The image, and the compass direction if there is one."""
-    if not isinstance(observation, Mapping):
-        return np.asarray(observation), None
-    direction = observation.get("direction")
-    return np.asarray(observation["image"]), None if direction is None else int(direction)
+def read(observation: Any, shape: tuple[int, ...]) -> tuple[Cells, int | None]:
+    """The image's cells, and the compass direction if there is one."""
+    parts = observation if isinstance(observation, Mapping) else {"image": observation}
+    image, direction = np.asarray(parts["image"]), parts.get("direction")
+    if image.shape != shape:
+        raise AigencError(
+            f"The env sent an image of shape {image.shape}, but its observation space declares {shape}. "
+            "Correct the space, or the wrapper that changes the image."
+        )
+    if image.dtype != np.uint8 and not ((image >= 0) & (image < N_CODES)).all():
+        raise AigencError(
+            "The env sent an image with NaN, infinite or out-of-range values. Send cell codes from 0 to 255."
+        )
+    return _pack(np.ascontiguousarray(image, dtype=np.uint8)), None if direction is None else int(direction)
+
+
+def mission_of(observation: Any) -> str:
+    mission = observation.get("mission") if isinstance(observation, Mapping) else None
+    return mission if isinstance(mission, str) else ""
 
 
 @njit(cache=True)
-def pack(image: NDArray[np.uint8]) -> Cells:
+def _pack(image: NDArray[np.uint8]) -> Cells:
     view = np.zeros(image.shape[:2], dtype=np.int32)
-    for i in range(len(view)):
-        for j in range(len(view)):
+    for i in range(view.shape[0]):
+        for j in range(view.shape[1]):
             if image[i, j, 0] != UNSEEN:
                 view[i, j] = np.int32(image[i, j, 0]) << 16 | np.int32(image[i, j, 2]) << 8 | np.int32(image[i, j, 1])
     return view

@@ -1,4 +1,4 @@
-"""From the things on the map to a concept graph."""
+"""From the things on the map and the mission's words to a concept graph."""
 
 import functools
 import math
@@ -8,17 +8,20 @@ from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph, GraphSpace
 from aigenc_wrappers.perception.grid.affordances import NOTHING, AffordanceModel, Context
+from aigenc_wrappers.perception.grid.agenda import Agenda
 from aigenc_wrappers.perception.grid.cells import colour_of, sort_of, state_of, type_of
 from aigenc_wrappers.perception.grid.episode_map import IN_HAND, Thing
 from aigenc_wrappers.perception.grid.motion import ENDS, PASSES, MotionModel
+from aigenc_wrappers.perception.grid.roles import Role
 
 AGENT, UNEXPLORED = "agent", "unexplored"
-KINDS = ("holds", "same_colour", "enables", "can_enter", "can_take", "can_change", "can_finish")
-_HOLDS, _SAME_COLOUR, _ENABLES, _CAN_ENTER, _CAN_TAKE, _CAN_CHANGE, _CAN_FINISH = range(len(KINDS))
+KINDS = ("holds", "same_colour", "enables", "can_enter", "can_take", "can_change", "can_finish", "names")
+_HOLDS, _SAME_COLOUR, _ENABLES, _CAN_ENTER, _CAN_TAKE, _CAN_CHANGE, _CAN_FINISH, _NAMES = range(len(KINDS))
 
-_TYPES, _STATES, _COLOURS = 16, 4, 8
-_FLAGS = ("agent", "unexplored", "hands_full", "held", "out_of_reach")
+_TYPES, _STATES, _COLOURS = 12, 3, 6
+_FLAGS = ("agent", "unexplored", "word", "hands_full", "held", "out_of_reach", *Role._fields)
 _MINOR = 0.7  # a state or a flag weighs about half as much as a type in the squared distance between two nodes
+_ROLE = 0.9
 N_BEARINGS = 4
 
 SPACE = GraphSpace(
@@ -32,20 +35,29 @@ SPACE = GraphSpace(
 Edge = tuple[int, int, int, float, float]  # source, target, kind, chance, reward
 
 
-def describe(things: list[Thing], unexplored: bool, motion: MotionModel, affordances: AffordanceModel) -> ConceptGraph:
-    """The things in order, then the agent, then the unexplored space if some is within reach.
+def describe(
+    things: list[Thing],
+    roles: list[Role],
+    unexplored: bool,
+    motion: MotionModel,
+    affordances: AffordanceModel,
+    agenda: Agenda,
+) -> ConceptGraph:
+    """The things in order, the agent, the mission's words, and last the unexplored space if some is within reach.
 
     Colour is a detail and a relation, not a feature, so that what is learned of one colour holds for another.
     """
     held = next((thing.cell for thing in things if thing.place == IN_HAND), NOTHING)
-    rows = [_thing_row(thing.cell, thing.place == IN_HAND, thing.within_reach) for thing in things]
+    rows = [_thing_row(t.cell, t.place == IN_HAND, t.within_reach, r) for t, r in zip(things, roles, strict=True)]
     rows.append(_flag_row("agent", "hands_full") if held else _flag_row("agent"))
-    ids: list[int | str] = [*(thing.id for thing in things), AGENT]
+    rows += [_word_row(word, position) for position, word in enumerate(agenda.words)]
+    ids = [*(thing.id for thing in things), AGENT, *(("word", position) for position in range(len(agenda.words)))]
     if unexplored:
         rows.append(_flag_row("unexplored"))
         ids.append(UNEXPLORED)
     table = np.array(rows)
-    edges = np.array(_relations(things, affordances) + _affordances(things, held, motion, affordances)).reshape(-1, 5)
+    links = _relations(things, affordances) + _affordances(things, held, motion, affordances) + _names(things, agenda)
+    edges = np.array(links).reshape(-1, 5)
     return ConceptGraph(
         table[:, : SPACE.feature_width],
         edges[:, :3].astype(np.int32),
@@ -57,19 +69,18 @@ def describe(things: list[Thing], unexplored: bool, motion: MotionModel, afforda
 
 
 def _relations(things: list[Thing], affordances: AffordanceModel) -> list[Edge]:
+    """Only with things that bare hands can do nothing with: among the rest, chance likenesses would drown them."""
     edges: list[Edge] = []
-    bare_handed = [affordances.known(Context.of(thing.cell, NOTHING)) for thing in things]
-    for source, tool in enumerate(things):
-        portable = any(affordance.held_type_after for affordance in bare_handed[source].values())
-        for target, thing in enumerate(things):
+    for target, thing in enumerate(things):
+        if affordances.known(Context.of(thing.cell, NOTHING)):
+            continue
+        for source, tool in enumerate(things):
             if type_of(tool.cell) == type_of(thing.cell):
                 continue
             if colour_of(tool.cell) == colour_of(thing.cell):
                 edges.append((source, target, _SAME_COLOUR, 1.0, 0.0))
-            if portable:
-                for action, affordance in affordances.known(Context.of(thing.cell, tool.cell)).items():
-                    if action not in bare_handed[target]:
-                        edges.append((source, target, _ENABLES, affordance.chance, math.tanh(affordance.reward)))
+            for affordance in affordances.known(Context.of(thing.cell, tool.cell)).values():
+                edges.append((source, target, _ENABLES, affordance.chance, math.tanh(affordance.reward)))
     return edges
 
 
@@ -89,9 +100,22 @@ def _affordances(things: list[Thing], held: int, motion: MotionModel, affordance
     return edges
 
 
+def _names(things: list[Thing], agenda: Agenda) -> list[Edge]:
+    if not agenda.words:
+        return []
+    return [
+        (len(things) + 1 + position, node, _NAMES, 1.0, 0.0)
+        for node, thing in enumerate(things)
+        for mention in agenda.fitting(thing.cell)
+        for position in agenda.mentions[mention].positions
+    ]
+
+
 @functools.lru_cache(maxsize=4096)
-def _thing_row(cell: int, held: bool, within_reach: bool) -> NDArray[np.float32]:
-    flags = [_MINOR * {"held": held, "out_of_reach": not within_reach}.get(name, False) for name in _FLAGS]
+def _thing_row(cell: int, held: bool, within_reach: bool, role: Role) -> NDArray[np.float32]:
+    values = {"held": _MINOR * held, "out_of_reach": _MINOR * (not within_reach)}
+    values |= {name: _ROLE * value for name, value in role._asdict().items()}
+    flags = [values.get(name, 0) for name in _FLAGS]
     what = (_one_hot(type_of(cell), _TYPES), _MINOR * _one_hot(state_of(cell), _STATES), flags)
     return np.concatenate([*what, np.zeros(N_BEARINGS), _one_hot(colour_of(cell), _COLOURS)], dtype=np.float32)
 
@@ -100,6 +124,15 @@ def _thing_row(cell: int, held: bool, within_reach: bool) -> NDArray[np.float32]
 def _flag_row(*flags: str) -> NDArray[np.float32]:
     row = np.zeros(SPACE.feature_width + SPACE.detail_width, dtype=np.float32)
     row[[SPACE.feature_width - len(_FLAGS) + _FLAGS.index(flag) for flag in flags]] = 1
+    return row
+
+
+@functools.lru_cache(maxsize=4096)
+def _word_row(word: int, position: int) -> NDArray[np.float32]:
+    """A word's details are its place in the mission and a code for its spelling."""
+    row = _flag_row("word").copy()
+    row[SPACE.feature_width] = position / (position + 8)
+    row[SPACE.feature_width + 1 :] = [(word >> 3 * k & 7) / 3.5 - 1 for k in range(SPACE.detail_width - 1)]
     return row
 
 

@@ -20,39 +20,48 @@ class Thing(NamedTuple):
     cell: int
     place: tuple[int, int]
     within_reach: bool
+    leads_on: bool
+    """Whether it fills a gap, with unseen or unreached ground behind it."""
+
+
+def adjacent(one: Thing, other: Thing, diagonally: bool = False) -> bool:
+    across, down = abs(one.place[0] - other.place[0]), abs(one.place[1] - other.place[1])
+    return across == down == 1 if diagonally else across + down == 1
 
 
 class EpisodeMap:
-    def __init__(self, view: Cells) -> None:
+    """It starts with room for `shape` cells, and grows as the agent walks."""
+
+    def __init__(self, view_size: int, shape: tuple[int, ...] = (9, 9)) -> None:
         self.things: list[Thing] = []
         self.unexplored = False
         self.revision = 0
         """Goes up whenever a thing appears, goes or changes."""
+        self.margin = view_size + 1
+        """Keeps every view, after any one move, inside the array."""
+        self._first_shape = tuple(side + 2 * self.margin for side in shape)
         self._new_ids = itertools.count()
         self._signature: object = None
-        self.restart(view)
+        self.restart()
 
-    def restart(self, view: Cells) -> None:
-        """Forget everything that is not in this view."""
-        # The margin keeps every view, after any one move, inside the array.
-        self._margin = len(view) + 1
-        centre = self._margin + 4
-        self.grid: Cells = np.zeros((2 * centre + 1, 2 * centre + 1), dtype=np.int32)
-        self.pose = (centre, centre, 0)
+    def restart(self) -> None:
+        self.grid: Cells = np.zeros(self._first_shape, dtype=np.int32)
+        self.pose = (self._first_shape[0] // 2, self._first_shape[1] // 2, 0)
         self.stood: Flags = np.zeros((*self.grid.shape, 4), dtype=bool)
-        self._paint(view)
 
-    def move(self, motion: int, view: Cells) -> None:
+    def move(self, motion: int) -> None:
         self.pose = x, y, _ = geometry.moved(*self.pose, motion)
         width, height = self.grid.shape
         room = (x, width - 1 - x, y, height - 1 - y)
-        if min(room) < self._margin:
+        if min(room) < self.margin:
             if max(width, height) > MAX_SIDE:
-                return self.restart(view)
-            self._grow([max(width, height) // 4 if free < self._margin else 0 for free in room])
-        self._paint(view)
+                return self.restart()
+            self._grow([max(width, height) // 4 if free < self.margin else 0 for free in room])
 
-    def _paint(self, view: Cells) -> None:
+    def forget(self, is_restless: Flags) -> None:
+        geometry.forget(self.grid, is_restless)
+
+    def paint(self, view: Cells) -> None:
         geometry.paint(self.grid, *self.pose, view)
         self.stood[self.pose] = True
 
@@ -80,22 +89,23 @@ class EpisodeMap:
         if signature == self._signature:
             return
         self._signature = signature
-        seen = {(i, j): (cell, bool(reach)) for i, j, cell, reach in rows.tolist()}
+        seen = {(i, j): (cell, bool(reach), bool(leads)) for i, j, cell, reach, leads in rows.tolist()}
         if held != NOTHING:
-            seen[IN_HAND] = (held, True)
+            seen[IN_HAND] = (held, True, False)
 
         things, missing = [], []
         for old in self.things:
             if old.place in seen and type_of(seen[old.place][0]) == type_of(old.cell):
-                cell, within_reach = seen.pop(old.place)
-                things.append(Thing(old.id, cell, old.place, within_reach))
+                cell, within_reach, leads_on = seen.pop(old.place)
+                things.append(Thing(old.id, cell, old.place, within_reach, leads_on))
             else:
                 missing.append(old)
-        for place, (cell, within_reach) in seen.items():
+        for place, (cell, within_reach, leads_on) in seen.items():
             former = next((old for old in missing if old.cell == cell), None)
             if former is not None:
                 missing.remove(former)
-            things.append(Thing(next(self._new_ids) if former is None else former.id, cell, place, within_reach))
+            name = next(self._new_ids) if former is None else former.id
+            things.append(Thing(name, cell, place, within_reach, leads_on))
         things.sort()
         self.revision += things != self.things
         self.things = things

@@ -31,7 +31,7 @@ def moved(x: int, y: int, heading: int, motion: int) -> Pose:
 
 @njit(cache=True)
 def contradictions(
-    grid: Cells, x: int, y: int, heading: int, view: Cells, last_view: Cells, is_terrain: Flags
+    grid: Cells, x: int, y: int, heading: int, view: Cells, last_view: Cells, is_terrain: Flags, is_restless: Flags
 ) -> NDArray[np.int64]:
     """For each motion, how many cells of the new view disagree with the map if that motion took place."""
     size, middle = len(view), len(view) // 2
@@ -45,11 +45,16 @@ def contradictions(
                 if view[i, j] == UNSEEN or (i == middle and (ahead == 0 or (ahead == 1 and motion == STAY))):
                     continue
                 known = grid[offset(new_x, new_y, new_heading, ahead, i - middle)]
-                counts[motion] += known > TRODDEN and known != view[i, j]
+                if known > TRODDEN and known != view[i, j]:
+                    counts[motion] += not (is_restless[known >> 16] or is_restless[view[i, j] >> 16])
     faced, faces = last_view[middle, size - 2], view[middle, size - 2]
     if faced == faces:
         counts[STAY] += ((view == UNSEEN) != (last_view == UNSEEN)).any()  # the same spot shows the same cells
-    elif is_terrain[faced >> 16] and view[middle, size - 1] == last_view[middle, size - 1]:
+    elif (
+        is_terrain[faced >> 16]
+        and not is_restless[faces >> 16]
+        and view[middle, size - 1] == last_view[middle, size - 1]
+    ):
         counts[STAY] += 1  # terrain seldom changes by itself: more likely the agent has walked up to something
     return counts
 
@@ -88,8 +93,33 @@ def borders(reached: Flags, x: int, y: int) -> bool:
 
 
 @njit(cache=True)
+def _leads_on(grid: Cells, reached: Flags, walkable: Flags, x: int, y: int) -> bool:
+    """Whether the cell fills a gap, with unseen or unreached ground behind it."""
+    if walkable[grid[x, y] >> 8]:
+        return False
+    for dx, dy in HEADINGS:
+        behind = grid[x + dx, y + dy]
+        if (behind <= TRODDEN or walkable[behind >> 8]) and not borders(reached, x + dx, y + dy):
+            sides = grid[x + dy, y + dx], grid[x - dy, y - dx]
+            open_side = TRODDEN in sides or walkable[sides[0] >> 8] or walkable[sides[1] >> 8]
+            if max(sides) > TRODDEN and not open_side:
+                return True
+    return False
+
+
+@njit(cache=True)
+def forget(grid: Cells, is_restless: Flags) -> None:
+    """Clear the cells of things that will have moved on."""
+    if is_restless.any():
+        for i in range(grid.shape[0]):
+            for j in range(grid.shape[1]):
+                if is_restless[grid[i, j] >> 16]:
+                    grid[i, j] = TRODDEN
+
+
+@njit(cache=True)
 def survey(grid: Cells, x: int, y: int, walkable: Flags, is_terrain: Flags) -> tuple[Cells, bool]:
-    """A row (x, y, cell, within reach) for each thing on the map, and whether unseen space is within reach."""
+    """A row (x, y, cell, within reach, leads on) for each thing, and whether unseen space is within reach."""
     reached = flood(grid, x, y, walkable)
     rows, unexplored = [], False
     for i in range(1, grid.shape[0] - 1):
@@ -97,10 +127,10 @@ def survey(grid: Cells, x: int, y: int, walkable: Flags, is_terrain: Flags) -> t
             if grid[i, j] == UNSEEN:
                 unexplored = unexplored or borders(reached, i, j)
             elif grid[i, j] != TRODDEN and not is_terrain[grid[i, j] >> 16]:
-                rows.append((i, j, grid[i, j], borders(reached, i, j)))
-    things = np.empty((len(rows), 4), dtype=np.int32)
+                rows.append((i, j, grid[i, j], borders(reached, i, j), _leads_on(grid, reached, walkable, i, j)))
+    things = np.empty((len(rows), 5), dtype=np.int32)
     for row in range(len(rows)):
-        things[row, 0], things[row, 1], things[row, 2], things[row, 3] = rows[row]
+        things[row, 0], things[row, 1], things[row, 2], things[row, 3], things[row, 4] = rows[row]
     return things, unexplored
 
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from aigenc_wrappers.concepts import Experience
 from aigenc_wrappers.perception.grid.cells import N_CODES, sort_of
-from aigenc_wrappers.perception.grid.geometry import ASIDE, FORWARD, MOTIONS, STAY, TURN_LEFT, TURN_RIGHT
+from aigenc_wrappers.perception.grid.geometry import ASIDE, FORWARD, STAY, TURN_LEFT, TURN_RIGHT
 
 BLOCKS, PASSES, ENDS = (0,), (1,), (2,)
 _CLEARLY_BETTER = 3  # fewer contradictions than this can come from things that move by themselves
 _WEAK_EVIDENCE = 0.5  # when both moving and staying fit, it takes two tries to make a verdict
-_RULED_OUT = 1_000_000
+_TURNS_BEFORE_JUDGING = 30
 
 
 class MotionModel:
@@ -18,6 +18,7 @@ class MotionModel:
     def __init__(self, experience: Experience, n_actions: int) -> None:
         self._motion = experience["motion"]
         self._passage = experience["passability"]
+        self._slips = experience["slips"]
         self._n_actions = n_actions
         self._revision = -1
         self.walkable = np.zeros(N_CODES**2, dtype=bool)
@@ -29,6 +30,9 @@ class MotionModel:
         revision = self._motion.base.revision + self._passage.base.revision
         if revision != self._revision:
             self._revision = revision
+            turns = self._slips.outcomes(())
+            slipped = turns.get((1,), (0, 0))[0]
+            self.slip_rate = slipped / (sum(weight for weight, _ in turns.values()) + _TURNS_BEFORE_JUDGING)
             self._conclude()
 
     def _conclude(self) -> None:
@@ -44,20 +48,14 @@ class MotionModel:
         return self.passage.get(sort_of(cell)) in (BLOCKS, PASSES)
 
     def infer(
-        self, action: int, contradictions: list[int], turn: int | None, ahead: int, ahead_now: int, terminated: bool
+        self, action: int, contradictions: list[int], ahead: int, ahead_now: int, terminated: bool
     ) -> tuple[int, bool]:
         """The motion that took place, and whether it was the one expected. Learns from the step.
 
         Args:
             contradictions: For each motion, the cells that speak against it.
-            turn: The change in the compass, if there is one.
             ahead, ahead_now: The cell that the agent faced before the step, and after it.
         """
-        if turn is not None:
-            contradictions = [
-                count if motion[2] == turn else _RULED_OUT
-                for count, motion in zip(contradictions, MOTIONS, strict=True)
-            ]
         usual, passage = self.motions[action], self.passage.get(sort_of(ahead))
         if usual != STAY and ahead != ahead_now:  # a move that fails changes nothing
             contradictions[STAY] += 1
@@ -73,6 +71,8 @@ class MotionModel:
         else:
             motion = usual if usual in fitting else fitting[0]
 
+        if usual in (TURN_LEFT, TURN_RIGHT) and self.can_steer:  # nothing blocks a turn, so one that fails has slipped
+            self._slips.add((), (int(motion != usual),))
         surprised = False
         if least == 0 and STAY not in fitting:
             for candidate in fitting:

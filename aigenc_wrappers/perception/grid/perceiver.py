@@ -11,26 +11,28 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.perception.base import Perceiver
 from aigenc_wrappers.perception.grid import cells, geometry
 from aigenc_wrappers.perception.grid.affordances import NOTHING, AffordanceModel, Context
+from aigenc_wrappers.perception.grid.agenda import ACT, BESIDE, FACE, PUT, Agenda, Event
 from aigenc_wrappers.perception.grid.describe import AGENT, SPACE, describe
-from aigenc_wrappers.perception.grid.episode_map import IN_HAND, EpisodeMap
+from aigenc_wrappers.perception.grid.episode_map import IN_HAND, EpisodeMap, Thing, adjacent
 from aigenc_wrappers.perception.grid.motion import MotionModel
+from aigenc_wrappers.perception.grid.roles import roles_of
+from aigenc_wrappers.perception.grid.sight import FirstPerson, Overhead, overhead_pose
 from aigenc_wrappers.perception.grid.terrain import TerrainModel
 
 MAX_ACTIONS = 64
 
 
 class GridPerceiver(Perceiver):
-    """Reads an egocentric grid of (type, colour, state) cells, of any odd size.
+    """Reads a grid of (type, colour, state) cells, seen by the agent or from above, and a mission if there is one.
 
-    It knows the format: type 0 means unseen, the agent stands in the middle of the bottom row, and that cell shows
-    what it carries. What each code and each action means, it learns.
+    It knows the two formats, which `sight` describes. What each code, action and word means, it learns.
     """
 
     def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace | None:
-        size = cells.view_size(observation_space)
-        if size is None or not isinstance(action_space, gym.spaces.Discrete) or action_space.n > MAX_ACTIONS:
+        shape = cells.image_shape(observation_space)
+        if shape is None or not isinstance(action_space, gym.spaces.Discrete) or action_space.n > MAX_ACTIONS:
             return None
-        self.view_size, self.n_actions = size, int(action_space.n)
+        self._shape, self.n_actions = shape, int(action_space.n)
         return SPACE
 
     def perceive(self, observation: Any) -> ConceptGraph:
@@ -38,55 +40,66 @@ class GridPerceiver(Perceiver):
         return self.reset(observation, Experience())
 
     def reset(self, observation: Any, experience: Experience) -> ConceptGraph:
-        self._view, self._compass = self._read(observation)
+        image, compass = cells.read(observation, self._shape)
         self.motion = MotionModel(experience, self.n_actions)
-        self.affordances = AffordanceModel(experience, self.n_actions)
+        self.affordances = AffordanceModel(experience, self.n_actions, self.motion.slip_rate)
         self.terrain = TerrainModel(experience)
-        self.terrain.see(self._view, first=True)
-        self.map = EpisodeMap(self._view)
+        self.agenda = Agenda(cells.mission_of(observation), experience)
+        pose = overhead_pose(image, compass)
+        self.sight = Overhead(image, pose, self.terrain, experience) if pose else self._first_person(image, compass)
         self.moved_as_expected = True
         self._described: object = None
+        self._track()
         return self._graph(relied_on=())
 
     def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
-        view, compass = self._read(observation)
         self.motion.sync()
-        self.affordances.sync()
-        self.terrain.see(view, first=False)  # first, so that before and after are judged by the same terrain
-        ahead, context = self.ahead, self.context(self.ahead)
-        place_ahead = geometry.offset(*self.map.pose, 1, 0)
-        turn = None if compass is None or self._compass is None else (compass - self._compass) % 4
-        contradictions = geometry.contradictions(
-            self.map.grid, *self.map.pose, view, self._view, self.terrain.is_terrain
-        ).tolist()
-        self._view, self._compass, trust_map = view, compass, self.motion.can_steer
-        motion, self.moved_as_expected = self.motion.infer(action, contradictions, turn, ahead, self.ahead, terminated)
+        self.affordances.sync(self.motion.slip_rate)
+        ahead, in_hand, trust_map = self.ahead, self.sight.in_hand, self.motion.can_steer
+        faced, carried = self._faced(), self.map.thing_at(IN_HAND)
+        contradictions = self._see(observation, action)
+        context = Context.of(ahead, NOTHING if self.is_terrain(in_hand) else in_hand, self.is_terrain(ahead))
+        motion, self.moved_as_expected = self.motion.infer(action, contradictions, ahead, self.ahead, terminated)
 
         # Walking into a thing leaves it as it was; only an ending or a reward makes that an affordance.
         on_the_spot = motion == geometry.STAY and self.motion.motions[action] == geometry.STAY
+        after = self.ahead if on_the_spot else ahead
         had_effect = (on_the_spot or motion == geometry.FORWARD) and self.affordances.learn(
-            context, action, self.ahead if on_the_spot else ahead, self.held, reward, terminated
+            context, action, after, self.held, reward, terminated
         )
-        relied_on: list[Hashable] = []
-        if had_effect or motion == geometry.FORWARD:
-            used = (place_ahead, IN_HAND) if on_the_spot else (place_ahead,)
-            relied_on = [thing.id for thing in self.map.things if thing.place in used] + [AGENT] * on_the_spot
+        self.sight.settle(motion, trust_map)
+        self._track()
 
-        if trust_map:
-            self.map.move(motion, view)
-        else:
-            self.map.restart(view)
+        relied_on: list[Hashable] = []
+        events: list[Event] = []
+        if had_effect or motion == geometry.FORWARD:
+            relied_on = [thing.id for thing in (faced, carried if on_the_spot else None) if thing]
+            relied_on += [AGENT] * on_the_spot
+            events = [(faced, (ACT, action, cells.state_of(after)))] if faced else []
+        if (thing := self._faced()) is not None:
+            if motion != geometry.STAY:
+                events.append((thing, (FACE,)))
+                relied_on += [thing.id] * (terminated and not faced)
+            elif carried and thing.id == carried.id:
+                events += [(thing, (PUT, action)), *((other, (BESIDE,)) for other in self._neighbours(thing))]
+        if terminated and reward > 0:
+            self.agenda.succeed(events, self.map.things)
+        self.agenda.note(events, self.map.things, self._anything_due)
         if terminated or truncated:
             self.terrain.finish()
         return self._graph(tuple(relied_on))
 
     @property
+    def map(self) -> EpisodeMap:
+        return self.sight.map
+
+    @property
     def ahead(self) -> int:
-        return self._view.item(self.view_size // 2, -2)
+        return self.sight.ahead
 
     @property
     def held(self) -> int:
-        cell = self._view.item(self.view_size // 2, -1)
+        cell = self.sight.in_hand
         return NOTHING if self.is_terrain(cell) else cell
 
     def is_terrain(self, cell: int) -> bool:
@@ -96,28 +109,46 @@ class GridPerceiver(Perceiver):
         """The context of acting on this cell with what is now in hand."""
         return Context.of(cell, self.held, self.is_terrain(cell))
 
-    def _read(self, observation: Any) -> tuple[cells.Cells, int | None]:
-        image, compass = cells.split_observation(observation)
-        if image.shape != (self.view_size, self.view_size, 3):
+    def _faced(self) -> Thing | None:
+        return None if self.is_terrain(self.ahead) else self.map.thing_at(geometry.offset(*self.map.pose, 1, 0))
+
+    def _neighbours(self, thing: Thing) -> list[Thing]:
+        """The things at its sides or, if there are none, at its corners."""
+        things = self.map.things
+        return [t for t in things if adjacent(thing, t)] or [t for t in things if adjacent(thing, t, diagonally=True)]
+
+    def _see(self, observation: Any, action: int) -> list[int]:
+        image, compass = cells.read(observation, self._shape)
+        if isinstance(self.sight, Overhead):
+            if pose := overhead_pose(image, compass):
+                return self.sight.see(image, pose, action)
+            self.sight = self._first_person(image, compass)  # the first view only looked like a whole grid
+        return self.sight.see(image, compass, action)
+
+    def _first_person(self, view: cells.Cells, compass: int | None) -> FirstPerson:
+        width, height = view.shape
+        if width != height or width % 2 == 0:
             raise AigencError(
-                f"The env sent an image of shape {image.shape}, but its observation space declares "
-                f"{(self.view_size, self.view_size, 3)}. Correct the space, or the wrapper that changes the image."
+                f"The env's {width}x{height} image is neither an agent's view, whose side is odd, nor a whole grid "
+                "with one cell for the agent, as FullyObsWrapper gives. For pixels or any other format, pass "
+                "perceiver= with a Perceiver of your own or a plugin's name."
             )
-        if image.dtype != np.uint8:
-            if not ((image >= 0) & (image < cells.N_CODES)).all():
-                raise AigencError(
-                    "The env sent an image with NaN, infinite or out-of-range values. Send cell codes from 0 to 255."
-                )
-            image = image.astype(np.uint8)
-        return cells.pack(np.ascontiguousarray(image)), compass
+        return FirstPerson(view, compass, self.terrain)
+
+    def _track(self) -> None:
+        self.map.track(self.held, self.motion.walkable, self.terrain.is_terrain)
 
     def _graph(self, relied_on: tuple[Hashable, ...]) -> ConceptGraph:
-        self.map.track(self.held, self.motion.walkable, self.terrain.is_terrain)
-        described = (self.map.things, self.map.unexplored, self.affordances.revision)
+        things = self.map.things
+        described = (things, self.map.unexplored, self.affordances.revision, self.agenda.revision)
         if described != self._described:
             self._described = described
-            self._structure = describe(self.map.things, self.map.unexplored, self.motion, self.affordances)
-            self._places = np.array([thing.place for thing in self.map.things], dtype=np.int32).reshape(-1, 2)
+            self.roles = roles_of(things, self.affordances, self.agenda)
+            self._anything_due = any(r.wanted and t.within_reach for r, t in zip(self.roles, things, strict=True))
+            self._structure = describe(
+                things, self.roles, self.map.unexplored, self.motion, self.affordances, self.agenda
+            )
+            self._places = np.array([thing.place for thing in things], dtype=np.int32).reshape(-1, 2)
         details = self._structure.details.copy()
-        geometry.bearings(self._places, *self.map.pose, self.view_size, details)
+        geometry.bearings(self._places, *self.map.pose, self.sight.range, details)
         return self._structure.replace(details=details, relied_on=relied_on)

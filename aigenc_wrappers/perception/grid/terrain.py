@@ -1,48 +1,81 @@
-"""Which types of cell are terrain and which are things. Terrain comes in stretches; things stand alone."""
+"""Which types of cell are terrain and which are things. Terrain comes in stretches; things stand alone, or move."""
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import Experience
-from aigenc_wrappers.perception.grid.cells import N_CODES, UNSEEN, Cells
-from aigenc_wrappers.perception.grid.geometry import HEADINGS, Flags
+from aigenc_wrappers.perception.grid.cells import N_CODES, TRODDEN, UNSEEN, Cells, type_of
+from aigenc_wrappers.perception.grid.geometry import HEADINGS, Flags, Pose, offset
 
-_ALONE, _JOINED = 0, 1
-_TERRAIN_SHARE = 0.15  # of sightings next to an identical cell; things that land side by side stay well below it
+_ALONE, _JOINED, _STAYED, _LEFT, _CARRIED, _UNDERFOOT = range(6)
+_TERRAIN_SHARE = 0.15  # of sightings between identical cells; things that land side by side stay well below it
+_DEPARTURES_BY_CHANCE = 4
 
 
 class TerrainModel:
     def __init__(self, experience: Experience) -> None:
         self._sightings = experience["terrain"]
-        self._before = np.zeros((N_CODES, 2))
+        self._before = np.zeros((N_CODES, 6))
         for (code,), outcomes in self._sightings.base.counts.items():
-            for (joined,), (weight, _) in outcomes.items():
-                self._before[code, joined] = weight
+            for (column,), (weight, _) in outcomes.items():
+                self._before[code, column] = weight
         self._counts = self._before.copy()
-        self.is_terrain = self._counts[:, _JOINED] > _TERRAIN_SHARE * self._counts.sum(axis=1)
+        self.is_terrain, self.is_restless = np.zeros((2, N_CODES), dtype=bool)
+        _classify(self._counts, self.is_terrain, self.is_restless)
 
-    def see(self, view: Cells, first: bool) -> None:
-        _count_sightings(view, first, self._counts, self.is_terrain)
+    def see(self, view: Cells, own_cell: tuple[int, int]) -> None:
+        _count_sightings(view, *own_cell, self._counts)
+        _classify(self._counts, self.is_terrain, self.is_restless)
+
+    def compare(self, grid: Cells, pose: Pose, view: Cells) -> None:
+        """Note which cells of the map are no longer as they were."""
+        _count_departures(grid, *pose, view, self._counts)
+
+    def see_ground(self, cell: int) -> None:
+        """An episode has started on this cell, which makes it terrain however narrow the rooms are."""
+        self._counts[type_of(cell), [_UNDERFOOT, _JOINED]] += 1
+
+    def see_exchange(self, one: int, other: int) -> None:
+        """Two cells have changed places between the hand and the ground ahead, so the rarer type is portable."""
+        if type_of(one) != type_of(other):
+            self._counts[min(type_of(one), type_of(other), key=lambda code: self._counts[code, _JOINED]), _CARRIED] += 1
 
     def finish(self) -> None:
         """Add the episode's counts to its experience."""
         added = self._counts - self._before
-        for code, joined in np.argwhere(added).tolist():
-            self._sightings.add((code,), (joined,), float(added[code, joined]))
+        for code, column in np.argwhere(added).tolist():
+            self._sightings.add((code,), (column,), float(added[code, column]))
 
 
 @njit(cache=True)
-def _count_sightings(view: Cells, first: bool, counts: NDArray[np.float64], is_terrain: Flags) -> None:
-    size = len(view)
+def _classify(counts: NDArray[np.float64], is_terrain: Flags, is_restless: Flags) -> None:
+    for code in range(N_CODES):
+        is_restless[code] = counts[code, _LEFT] > counts[code, _STAYED] + _DEPARTURES_BY_CHANCE
+        joined = counts[code, _JOINED] > _TERRAIN_SHARE * (counts[code, _ALONE] + counts[code, _JOINED])
+        is_terrain[code] = (joined or counts[code, _UNDERFOOT] > 0) and not (
+            is_restless[code] or counts[code, _CARRIED]
+        )
+
+
+@njit(cache=True)
+def _count_sightings(view: Cells, own_i: int, own_j: int, counts: NDArray[np.float64]) -> None:
+    width, height = view.shape
+    for i in range(width):
+        for j in range(height):
+            if view[i, j] == UNSEEN or (i == own_i and j == own_j):
+                continue
+            alike = 0
+            for di, dj in HEADINGS:
+                alike += 0 <= i + di < width and 0 <= j + dj < height and view[i + di, j + dj] == view[i, j]
+            counts[view[i, j] >> 16, _JOINED if alike >= 2 else _ALONE] += 1
+
+
+@njit(cache=True)
+def _count_departures(grid: Cells, x: int, y: int, heading: int, view: Cells, counts: NDArray[np.float64]) -> None:
+    size, middle = len(view), len(view) // 2
     for i in range(size):
         for j in range(size):
-            own_cell = i == size // 2 and j == size - 1
-            if view[i, j] == UNSEEN or (own_cell and not first):
-                continue
-            joined = own_cell  # most episodes start with empty hands, and those show as bare ground
-            for di, dj in HEADINGS:
-                joined |= 0 <= i + di < size and 0 <= j + dj < size and view[i + di, j + dj] == view[i, j]
-            code = view[i, j] >> 16
-            counts[code, _JOINED if joined else _ALONE] += 1
-            is_terrain[code] = counts[code, _JOINED] > _TERRAIN_SHARE * (counts[code, _ALONE] + counts[code, _JOINED])
+            known = grid[offset(x, y, heading, size - 1 - j, i - middle)]
+            if view[i, j] != UNSEEN and known > TRODDEN and (i != middle or j < size - 2):
+                counts[known >> 16, _STAYED if known == view[i, j] else _LEFT] += 1
