@@ -56,7 +56,7 @@ class Agenda:
 
     def due(self, thing: Thing, things: Sequence[Thing]) -> list[Deed | None]:
         """What is to be done to a thing. None is whatever has not been tried, where the words' deed is unknown."""
-        deeds = []
+        deeds: list[Deed | None] = []
         for m in self._open(thing):
             deed = self.mentions[m].deed
             if deed is not None and deed[0] == PUT:
@@ -88,7 +88,7 @@ class Agenda:
 
     def note(self, events: Sequence[Event], things: Sequence[Thing], anything_due: bool) -> None:
         """Take in what one step did."""
-        done = set()
+        done: set[tuple[int, int, Deed]] = set()
         for thing, deed in events:
             for m in self._open(thing):
                 asked = self.mentions[m].deed

@@ -51,8 +51,8 @@ def mission_of(observation: Any) -> str:
 @njit(cache=True)
 def _pack(image: NDArray[np.uint8]) -> Cells:
     view = np.zeros(image.shape[:2], dtype=np.int32)
-    for i in range(view.shape[0]):
-        for j in range(view.shape[1]):
+    for i in range(image.shape[0]):
+        for j in range(image.shape[1]):
             if image[i, j, 0] != UNSEEN:
                 view[i, j] = np.int32(image[i, j, 0]) << 16 | np.int32(image[i, j, 2]) << 8 | np.int32(image[i, j, 1])
     return view
