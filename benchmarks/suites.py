@@ -46,14 +46,14 @@ RECORD_CAPS = {
 # One model and one memory go through a curriculum's (task, primitive steps). Its last task is evaluated.
 CURRICULA = [
     [(GO_TO_LOCAL, 5_000)],
-    [(GO_TO_LOCAL, 3_000), (baby("PickupLoc"), 3_000), (PUT_NEXT, 20_000), (baby("Synth"), 20_000), (BOSS, 15_000)],
+    [(GO_TO_LOCAL, 3_000), (PUT_NEXT, 12_000), (baby("Synth"), 10_000), (BOSS, 15_000)],
 ]
 EVALUATION_EPISODES, USUAL_EVALUATION_EPISODES = {GO_TO_LOCAL: 500}, 200
 
 CONDITIONS = ("ppo", "fully observed", "image only", "slippery")
 
 SWEEP_CAP, SWEEP_RANDOM_CAP = 60_000, 15_000
-SWEEP_CAPS = {}  # a task's own cap, in place of SWEEP_CAP
+SWEEP_CAPS = {baby("SynthSeq"): 150_000, BOSS: 150_000}  # a task's own cap, in place of SWEEP_CAP
 SWEEP_TASKS = (
     *map(grid, ("Empty-16x16", "DistShift2", "LavaGapS7", "LavaCrossingS11N5", "SimpleCrossingS11N5", "FourRooms")),
     *map(grid, ("MazeS15", "MazeLavaS15", "Dynamic-Obstacles-16x16", "DoorKey-16x16", "Unlock", "LockedRoom")),
@@ -66,10 +66,12 @@ SWEEP_TASKS = (
 
 # (source, target). The last source is unrelated to its target.
 TRANSFER_PAIRS = [
-    (KEY_CORRIDOR, LONG_CORRIDOR),
-    (BLOCKED, OBSTRUCTED),
-    (PICKUP_DIST, FETCH),
+    (FETCH, PICKUP_DIST),
+    (PUT_NEAR, PUT_NEXT),
     (PUT_NEXT, PUT_NEAR),
+    (grid("GoToObject-8x8-N2", 1), grid("GoToDoor-8x8")),
+    (PICKUP_DIST, FETCH),
+    (BLOCKED, UNLOCK_PICKUP),
     (grid("LavaCrossingS9N1"), KEY_CORRIDOR),
 ]
 RETENTION_TASKS = (KEY_CORRIDOR, BLOCKED, FETCH)

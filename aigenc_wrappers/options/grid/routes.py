@@ -10,7 +10,9 @@ from aigenc_wrappers.perception.grid.cells import TRODDEN, UNSEEN, Cells
 from aigenc_wrappers.perception.grid.geometry import STAY, Flags, Pose, borders, flood, moved, offset
 
 NO_ROUTE = -1
-_FURTHEST_DETOUR = 6  # steps past the nearest viewpoint within which a better one is looked for
+_FURTHEST_DETOUR = 14  # steps past the nearest viewpoint within which a better one is looked for
+_STEPS_TO_COME = 5  # added to each route, or a glance at one corner would always beat a walk to open space
+_CLEAR_IF_UNSEEN = 0.85
 
 
 class Routes(NamedTuple):
@@ -87,7 +89,7 @@ def best_viewpoint(grid: Cells, poses: Cells, stood: Flags, walkable: Flags, vie
         # A pose that has been stood in showed what it could, unless the unseen cell is right ahead of it.
         if stood[x, y, heading] and grid[offset(x, y, heading, 1, 0)] != UNSEEN:
             continue
-        rate = np.sqrt(_unseen_in_sight(grid, x, y, heading, walkable, view_size)) / steps
+        rate = _unseen_in_sight(grid, x, y, heading, walkable, view_size) / (steps + _STEPS_TO_COME)
         if rate > 0 and nearest < 0:
             nearest = steps
         if rate > best_rate:
@@ -108,7 +110,7 @@ def _unseen_in_sight(grid: Cells, x: int, y: int, heading: int, walkable: Flags,
             cell = grid[east, south] if on_map else UNSEEN
             unseen[i] = cell == UNSEEN
             open_cell = cell == TRODDEN or walkable[cell >> 8] or (ahead == 0 and i == middle)
-            clear[i] = 0.6 if cell == UNSEEN else 1.0 if open_cell else 0.0
+            clear[i] = _CLEAR_IF_UNSEEN if cell == UNSEEN else 1.0 if open_cell else 0.0
         for i in range(1, view_size):
             sight[i] = max(sight[i], sight[i - 1] * clear[i - 1])
         for i in range(view_size - 2, -1, -1):
