@@ -5,7 +5,6 @@ from helpers import KEY_CORRIDOR, PICKUP, TOGGLE, UNLOCK_PICKUP, play, taught_me
 from minigrid.core.constants import OBJECT_TO_IDX
 
 import aigenc_wrappers as aigenc
-from aigenc_wrappers import sb3
 from aigenc_wrappers.concepts import abstract
 from aigenc_wrappers.matching import CompiledMatcher, PotMatcher
 from aigenc_wrappers.memory import Recall, UnionCompleter
@@ -56,8 +55,17 @@ def test_returns_follow_the_coupling_to_the_node_in_the_same_role():
     assert [option.recollection.mean_return for option in options] == pytest.approx([0, 0, 0, 0.7])
 
 
-def test_memory_ranks_taking_the_box_first_and_destroying_it_last(trained):
-    env = sb3.wrap_like(trained, UNLOCK_PICKUP)
+def test_memory_ranks_taking_the_box_first_and_destroying_it_last():
+    memory = taught_memory(UNLOCK_PICKUP, episodes=12)
+    careless = aigenc.CompleteFromMemory(aigenc.OfferOptions(aigenc.PerceiveConcepts(gym.make(UNLOCK_PICKUP), memory)))
+    for seed in range(4):
+        graph, done = careless.reset(seed=seed)[0], False
+        while not done:
+            on_box = [o for o in graph.options if o.target >= 0 and graph.features[o.target, OBJECT_TO_IDX["box"]]]
+            best = max(graph.options, key=lambda o: (o in on_box and o.action == TOGGLE, o.priority))
+            graph, _, *ends, _ = careless.step(best)
+            done = any(ends)
+    env = aigenc.wrap(gym.make(UNLOCK_PICKUP), memory.frozen())
     env.reset(seed=123)
     done = False
     while not done:

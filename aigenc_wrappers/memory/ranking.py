@@ -34,20 +34,31 @@ class Ranker:
         if target in (transition.relied_on or ()) and before.get(target) != after.get(target):
             self._done[intent] += 1
             self._handled.add((option.kind, target))
-        elif not option.untried and (before == after or (option.action != NO_ACTION and not transition.interrupted)):
+        elif not option.untried and not transition.interrupted and (before == after or option.action != NO_ACTION):
             self._done[intent] += 1
 
     def rank(self, graph: ConceptGraph, situation_id: bytes) -> ConceptGraph:
-        return graph.replace(options=tuple(self._ranked(graph, situation_id, option) for option in graph.options))
+        ranked = [self._ranked(graph, situation_id, option) for option in graph.options]
+        # What a primitive action does depends on the pose, which a situation leaves out, so memory cannot judge it.
+        # Nor should it gain when memory thinks little of even the best option.
+        _, doubt = max(((option.priority, pull) for option, pull in ranked if option.kind != PRIMITIVE), default=(0, 0))
+        options = [
+            o._replace(priority=o.priority + doubt) if doubt < 0 and o.kind == PRIMITIVE else o for o, _ in ranked
+        ]
+        return graph.replace(options=tuple(options))
 
-    def _ranked(self, graph: ConceptGraph, situation_id: bytes, option: Option) -> Option:
+    def _ranked(self, graph: ConceptGraph, situation_id: bytes, option: Option) -> tuple[Option, float]:
+        """The option with its new priority, and long-term memory's part in that."""
         intent = kind, _, target = intent_of(graph, option)
         repeats = 0 if option.untried else self._done.get(intent, 0)
         change = _PER_LOG_REPEAT * math.log1p(repeats) + _ALREADY_HANDLED * ((kind, target) in self._handled)
         change *= _WHEN_WANTED if option.wanted else 1
         confidence, _, usefulness, harm = option.recollection
-        # What a primitive action does depends on the pose, which a situation leaves out.
+        pull = 0.0
         if confidence and kind != PRIMITIVE:
-            pull = _FULLY_USEFUL * math.sqrt(usefulness) * _FADE_PER_LOOP ** self._chosen.get((situation_id, intent), 0)
-            change += confidence * (pull + _USELESS + _HARMFUL * harm)
-        return option._replace(repeats=repeats, priority=option.priority + change) if change else option
+            use = _FULLY_USEFUL * math.sqrt(usefulness) * _FADE_PER_LOOP ** self._chosen.get((situation_id, intent), 0)
+            pull = confidence * (use + _USELESS + _HARMFUL * harm)
+        changed = (
+            option._replace(repeats=repeats, priority=option.priority + change + pull) if change or pull else option
+        )
+        return changed, pull

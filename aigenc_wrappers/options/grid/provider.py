@@ -16,7 +16,7 @@ from aigenc_wrappers.options.grid.routes import NO_ROUTE
 from aigenc_wrappers.perception import GridPerceiver, Perceiver
 from aigenc_wrappers.perception.grid.affordances import Affordance
 from aigenc_wrappers.perception.grid.agenda import ACT, FACE
-from aigenc_wrappers.perception.grid.cells import sort_of
+from aigenc_wrappers.perception.grid.cells import sort_of, type_of
 from aigenc_wrappers.perception.grid.episode_map import IN_HAND, Thing
 from aigenc_wrappers.perception.grid.geometry import STAY
 
@@ -81,7 +81,7 @@ class GridOptions(OptionProvider):
             like_a_nearer = (context, role) in nearer
             nearer.add((context, role))
             rank = appeal.NOT_THE_NEAREST * like_a_nearer
-            if route > 0:
+            if route > 0 and (due or not eyes.terrain.is_restless[type_of(thing.cell)]):
                 purpose = appeal.of_deed(eyes.agenda, thing, due, (FACE,), None)
                 idle = appeal.BY_KIND[APPROACH] * (purpose > 0)  # only an idle approach starts low
                 yield self._option(APPROACH, NO_ACTION, node, route, False, rank - idle, purpose)

@@ -84,7 +84,8 @@ class MotionModel:
         if usual == FORWARD or fitting == [FORWARD]:
             outcome = BLOCKS if motion != FORWARD else ENDS if terminated else PASSES
             certain = (STAY in fitting) != (FORWARD in fitting)
-            self._passage.add((sort_of(ahead),), outcome, 1.0 if certain else _WEAK_EVIDENCE)
+            if certain or passage is None:  # or a wrong verdict, which settles ties, would confirm itself
+                self._passage.add((sort_of(ahead),), outcome, 1.0 if certain else _WEAK_EVIDENCE)
             surprised |= outcome != passage
         if surprised:
             self._conclude()

@@ -59,7 +59,8 @@ class GridPerceiver(Perceiver):
         faced, carried = self._faced(), self.map.thing_at(IN_HAND)
         contradictions = self._see(observation, action)
         context = Context.of(ahead, NOTHING if self.is_terrain(in_hand) else in_hand, self.is_terrain(ahead))
-        motion, self.moved_as_expected = self.motion.infer(action, contradictions, ahead, self.ahead, terminated)
+        ahead_now = ahead if self.terrain.is_restless[cells.type_of(self.ahead)] else self.ahead
+        motion, self.moved_as_expected = self.motion.infer(action, contradictions, ahead, ahead_now, terminated)
 
         # Walking into a thing leaves it as it was; only an ending or a reward makes that an affordance.
         on_the_spot = motion == geometry.STAY and self.motion.motions[action] == geometry.STAY
