@@ -23,7 +23,7 @@ class Blindfold(gym.ObservationWrapper):
         options.sort(key=lambda option: option.kind == PRIMITIVE)  # these stay the first to overflow
         sure = DEFAULT_SLOTS - 1
         slots = self.rng.permutation(min(len(options), sure)).tolist() + list(range(sure, len(options)))
-        blank = {"priority": 0.0, "recollection": aigenc.Recollection()}
+        blank = {"priority": 0.0, "wanted": False, "recollection": aigenc.Recollection()}
         return graph.replace(options=tuple(options[i]._replace(**blank) for i in slots))
 
 

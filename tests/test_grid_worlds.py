@@ -61,6 +61,27 @@ def test_only_things_that_move_are_restless():
     assert not taught(gym.make(UNLOCK_PICKUP), 3).agent.perceiver.terrain.is_restless.any()
 
 
+def test_what_moved_in_one_task_may_stand_still_in_the_next():
+    memory = taught(gym.make("MiniGrid-Dynamic-Obstacles-6x6-v0"), 30).memory
+    env = aigenc.wrap(gym.make("BabyAI-GoToRedBall-v0"), memory.frozen())
+    env.reset(seed=0)
+    assert env.agent.perceiver.terrain.is_restless.any()
+    for action in [0] * 12:
+        env.layers[0].step(action)
+    assert not env.agent.perceiver.terrain.is_restless.any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_starting_with_full_hands_does_not_make_the_floor_a_thing(seed):
+    env = aigenc.wrap(gym.make("BabyAI-PutNextS5N2Carrying-v1"))
+    for episode in range(8):
+        play(env, 10 * seed + episode)
+    assert set(np.flatnonzero(env.agent.perceiver.terrain.is_terrain)) == {
+        OBJECT_TO_IDX["empty"],
+        OBJECT_TO_IDX["wall"],
+    }
+
+
 def test_an_action_that_may_have_slipped_is_tried_again():
     env = taught(Slippery(gym.make(UNLOCK_PICKUP)), 20)
     assert mean_return(env) > 0.85
@@ -72,6 +93,7 @@ def test_an_action_that_may_have_slipped_is_tried_again():
     assert taught(gym.make(UNLOCK_PICKUP), 5).agent.perceiver.motion.slip_rate == 0
 
 
-def test_pixels_are_refused_by_name():
+@pytest.mark.parametrize("tile_size", [7, 8])
+def test_pixels_are_refused_by_name(tile_size):
     with pytest.raises(aigenc.AigencError, match="perceiver="):
-        aigenc.wrap(RGBImgPartialObsWrapper(gym.make(DOOR_KEY))).reset(seed=0)
+        aigenc.wrap(RGBImgPartialObsWrapper(gym.make(DOOR_KEY), tile_size)).reset(seed=0)

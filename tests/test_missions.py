@@ -2,6 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import play, taught_memory
+from minigrid.wrappers import DictObservationSpaceWrapper
 
 import aigenc_wrappers as aigenc
 from aigenc_envs import SealedMiniGrid
@@ -72,6 +73,24 @@ def test_the_named_thing_is_fetched_whatever_the_words(nonsense):
     assert successes(env, range(20)) < 14
     successes(env, range(20, 150))
     assert successes(env, range(1000, 1030)) >= 28
+
+
+class Belated(gym.Wrapper):
+    def reset(self, **kwargs):
+        observation, info = self.env.reset(**kwargs)
+        return observation | {"mission": b"wait"}, info
+
+
+@pytest.mark.parametrize("wrapper", [DictObservationSpaceWrapper, Belated])
+def test_a_coded_or_belated_mission_is_read(wrapper):
+    env = aigenc.wrap(wrapper(gym.make(FETCH)))
+    successes(env, range(150))
+    assert successes(env, range(1000, 1030)) >= 24
+
+
+def test_case_punctuation_and_encoding_do_not_change_a_word_but_a_vowel_sign_does():
+    assert words_of(" Cafe\u0301,\u00a0NOIR.\r\n") == words_of("caf\u00e9 noir")
+    assert len(set(words_of("\u0915\u093e\u0932\u093e \u0915\u0947\u0932\u093e"))) == 2
 
 
 def test_words_are_nodes_with_edges_to_what_they_name():

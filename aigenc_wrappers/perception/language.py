@@ -1,7 +1,7 @@
 """What a mission's words mean, learned from the things and deeds that rewards came with. No word is known at first."""
 
 import math
-import re
+import unicodedata
 import zlib
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -42,8 +42,9 @@ class Mention(NamedTuple):
 
 
 def words_of(text: str) -> tuple[int, ...]:
-    """Each word as a number that derives from its spelling."""
-    words = re.findall(r"\w+", text.casefold())
+    """Each word as a number that derives from its spelling. Spaces and punctuation part the words."""
+    letters = unicodedata.normalize("NFKC", text).casefold()
+    words = "".join(" " if unicodedata.category(letter)[0] == "P" else letter for letter in letters).split()
     if len(words) > MAX_WORDS:
         raise AigencError(f"The env sent a mission of {len(words)} words. Shorten it to {MAX_WORDS} or fewer.")
     return tuple(zlib.crc32(word.encode()) for word in words)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -125,11 +126,12 @@ def _choose_perceiver(choice: Perceiver | str | None, env: gym.Env[Any, Any]) ->
         space = perceiver.graph_space(env.observation_space, env.action_space)
         if isinstance(space, GraphSpace):
             return perceiver, label, space
-    spaces = f"the observation space {env.observation_space} with the action space {env.action_space}"
+    observations = textwrap.shorten(str(env.observation_space), 300, placeholder=" ...")
+    spaces = f"the observation space {observations} with the action space {env.action_space}"
     if choice is not None:
         raise AigencError(f"{label} does not support {spaces}. Choose another perceiver, or leave it out.")
     raise AigencError(
-        f"No built-in perceiver supports {spaces}. They read MiniGrid's egocentric (size, size, 3) uint8 view with "
-        "Discrete actions, and goal envs. For any other, pass perceiver= with a Perceiver of your own or a plugin's "
-        "name (see `aigenc plugins`)."
+        f"No built-in perceiver supports {spaces}. They read goal envs, and MiniGrid's uint8 cell codes (the agent's "
+        "view or the whole grid) with Discrete actions. For any other, pass perceiver= with a Perceiver of your own "
+        "or a plugin's name (see `aigenc plugins`)."
     )

@@ -28,7 +28,7 @@ class Agenda:
     """
 
     def __init__(self, mission: str, experience: Experience) -> None:
-        self.words = words_of(mission)
+        self.mission, self.words = mission, words_of(mission)
         self._lexicon = Lexicon(experience)
         self.mentions = self._lexicon.mentions(self.words or (SILENCE,))
         self.rewarded_deeds = self._lexicon.deeds()

@@ -16,6 +16,7 @@ UNSEEN = 0
 TRODDEN = 1  # the agent has stood here, but has not seen the cell, because its own cell shows what it carries
 N_CODES = 256
 MAX_VIEW = 63
+_LARGE_VIEW, _HIGH_CODE = 15, 31
 
 
 def image_shape(space: gym.Space[Any]) -> tuple[int, ...] | None:
@@ -44,8 +45,21 @@ def read(observation: Any, shape: tuple[int, ...]) -> tuple[Cells, int | None]:
 
 
 def mission_of(observation: Any) -> str:
+    """The mission as text. One that is coded as a number for each word, padded with zeros, becomes numerals."""
     mission = observation.get("mission") if isinstance(observation, Mapping) else None
-    return mission if isinstance(mission, str) else ""
+    if mission is None or isinstance(mission, str):
+        return mission or ""
+    if isinstance(mission, bytes):
+        return mission.decode(errors="replace")
+    if (codes := np.asarray(mission)).dtype.kind not in "iu" or codes.ndim > 1:
+        raise AigencError(f"The env's mission is {mission!r:.80}. Send text, or a whole number for each word.")
+    return " ".join(map(str, codes[codes != 0].tolist()))
+
+
+def looks_like_pixels(view: Cells) -> bool:
+    """Large, and mostly of colours and states too high to be codes."""
+    seen = view[view != UNSEEN]
+    return len(view) > _LARGE_VIEW and 2 * int((np.minimum(seen & 255, seen >> 8 & 255) > _HIGH_CODE).sum()) > len(seen)
 
 
 @njit(cache=True)

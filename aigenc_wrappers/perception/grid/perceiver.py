@@ -44,6 +44,7 @@ class GridPerceiver(Perceiver):
         self.motion = MotionModel(experience, self.n_actions)
         self.affordances = AffordanceModel(experience, self.n_actions, self.motion.slip_rate)
         self.terrain = TerrainModel(experience)
+        self._experience = experience
         self.agenda = Agenda(cells.mission_of(observation), experience)
         pose = overhead_pose(image, compass)
         self.sight = Overhead(image, pose, self.terrain, experience) if pose else self._first_person(image, compass)
@@ -88,6 +89,8 @@ class GridPerceiver(Perceiver):
         self.agenda.note(events, self.map.things, self._anything_due)
         if terminated or truncated:
             self.terrain.finish()
+        elif (mission := cells.mission_of(observation)) and mission != self.agenda.mission:
+            self.agenda, self._described = Agenda(mission, self._experience), None
         return self._graph(tuple(relied_on))
 
     @property
@@ -128,10 +131,10 @@ class GridPerceiver(Perceiver):
 
     def _first_person(self, view: cells.Cells, compass: int | None) -> FirstPerson:
         width, height = view.shape
-        if width != height or width % 2 == 0:
+        if width != height or width % 2 == 0 or cells.looks_like_pixels(view):
             raise AigencError(
-                f"The env's {width}x{height} image is neither an agent's view, whose side is odd, nor a whole grid "
-                "with one cell for the agent, as FullyObsWrapper gives. For pixels or any other format, pass "
+                f"The env's {width}x{height} image is neither an agent's view of cell codes, with an odd side, nor a "
+                "whole grid as FullyObsWrapper gives. For pixels or any other format, pass "
                 "perceiver= with a Perceiver of your own or a plugin's name."
             )
         return FirstPerson(view, compass, self.terrain)

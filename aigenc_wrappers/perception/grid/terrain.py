@@ -8,9 +8,10 @@ from aigenc_wrappers.concepts import Experience
 from aigenc_wrappers.perception.grid.cells import N_CODES, TRODDEN, UNSEEN, Cells, type_of
 from aigenc_wrappers.perception.grid.geometry import HEADINGS, Flags, Pose, offset
 
-_ALONE, _JOINED, _STAYED, _LEFT, _CARRIED, _UNDERFOOT = range(6)
+_ALONE, _JOINED, _STAYED, _LEFT, _EXCHANGED, _UNDERFOOT = range(6)
 _TERRAIN_SHARE = 0.15  # of sightings between identical cells; things that land side by side stay well below it
 _DEPARTURES_BY_CHANCE = 4
+_MOST_REMEMBERED_MOVES = 6  # so that a few sightings overturn what another task has taught about what moves
 
 
 class TerrainModel:
@@ -20,6 +21,8 @@ class TerrainModel:
         for (code,), outcomes in self._sightings.base.counts.items():
             for (column,), (weight, _) in outcomes.items():
                 self._before[code, column] = weight
+        moves = self._before[:, _STAYED : _LEFT + 1]
+        moves /= np.maximum(moves.sum(axis=1, keepdims=True) / _MOST_REMEMBERED_MOVES, 1)
         self._counts = self._before.copy()
         self.is_terrain, self.is_restless = np.zeros((2, N_CODES), dtype=bool)
         _classify(self._counts, self.is_terrain, self.is_restless)
@@ -33,13 +36,13 @@ class TerrainModel:
         _count_departures(grid, *pose, view, self._counts)
 
     def see_ground(self, cell: int) -> None:
-        """An episode has started on this cell, which makes it terrain however narrow the rooms are."""
-        self._counts[type_of(cell), [_UNDERFOOT, _JOINED]] += 1
+        """An episode has started on this cell, or with it in hand."""
+        self._counts[type_of(cell), _UNDERFOOT] += 1
 
     def see_exchange(self, one: int, other: int) -> None:
-        """Two cells have changed places between the hand and the ground ahead, so the rarer type is portable."""
+        """Two cells have changed places between the hand and the ground ahead, so one of them is portable."""
         if type_of(one) != type_of(other):
-            self._counts[min(type_of(one), type_of(other), key=lambda code: self._counts[code, _JOINED]), _CARRIED] += 1
+            self._counts[[type_of(one), type_of(other)], _EXCHANGED] += 1
 
     def finish(self) -> None:
         """Add the episode's counts to its experience."""
@@ -50,12 +53,13 @@ class TerrainModel:
 
 @njit(cache=True)
 def _classify(counts: NDArray[np.float64], is_terrain: Flags, is_restless: Flags) -> None:
+    # Of the types that have shown in the agent's own cell, the commonest is the ground, however narrow the rooms are.
+    own = counts[:, _UNDERFOOT] + counts[:, _EXCHANGED] > 0
+    ground = np.argmax((counts[:, _ALONE] + counts[:, _JOINED] + 1) * own) if own.any() else -1
     for code in range(N_CODES):
         is_restless[code] = counts[code, _LEFT] > counts[code, _STAYED] + _DEPARTURES_BY_CHANCE
         joined = counts[code, _JOINED] > _TERRAIN_SHARE * (counts[code, _ALONE] + counts[code, _JOINED])
-        is_terrain[code] = (joined or counts[code, _UNDERFOOT] > 0) and not (
-            is_restless[code] or counts[code, _CARRIED]
-        )
+        is_terrain[code] = code == ground or (joined and not (is_restless[code] or counts[code, _EXCHANGED]))
 
 
 @njit(cache=True)
