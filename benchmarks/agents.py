@@ -40,15 +40,15 @@ def bare_ppo(make_env, seed):
     return PPO("MultiInputPolicy", envs, policy_kwargs=policy_kwargs, seed=seed, device="cpu")
 
 
-def blindfolded(make_env, seed):
+def blindfolded(make_env, seed, completer=None, extractor=aigenc.GraphExtractor):
     memory = aigenc.Memory()
 
     def make(rank):
-        env = aigenc.CompleteFromMemory(aigenc.OfferOptions(aigenc.PerceiveConcepts(make_env(), memory)))
-        return aigenc.PackGraph(Blindfold(env, seed + rank))
+        env = aigenc.OfferOptions(aigenc.PerceiveConcepts(make_env(), memory))
+        return aigenc.PackGraph(Blindfold(aigenc.CompleteFromMemory(env, completer=completer), seed + rank))
 
     envs = DummyVecEnv([partial(make, rank) for rank in range(N_ENVS)])
-    return sb3.make_model("ppo", envs, seed=seed, device="cpu")
+    return sb3.make_model("ppo", envs, seed=seed, device="cpu", policy_kwargs={"features_extractor_class": extractor})
 
 
 pruned_options = partial(Unlearned, choose=at_random, completion=False, blending=False)
@@ -67,6 +67,8 @@ AGENTS = {
     "no completion": partial(stack, completion=False),
     "working memory only": partial(stack, completion=RecallNothing()),
     "blindfolded": blindfolded,
+    "blindfolded mlp": partial(blindfolded, extractor=MlpExtractor),
+    "blindfolded returns alone": partial(blindfolded, completer="returns"),
     "graph only": partial(stack, options=False, completion=False),
     "random options": partial(pruned_options, provider=partial(GridOptions, prune=False)),
     "pruned options": pruned_options,

@@ -52,7 +52,7 @@ EVALUATION_EPISODES, USUAL_EVALUATION_EPISODES = {GO_TO_LOCAL: 500}, 200
 
 CONDITIONS = ("ppo", "fully observed", "image only", "slippery")
 
-SWEEP_CAP, SWEEP_RANDOM_CAP = 60_000, 15_000
+SWEEP_CAP = 60_000
 SWEEP_CAPS = {baby("SynthSeq"): 150_000, BOSS: 150_000}  # a task's own cap, in place of SWEEP_CAP
 SWEEP_TASKS = (
     *map(grid, ("Empty-16x16", "DistShift2", "LavaGapS7", "LavaCrossingS11N5", "SimpleCrossingS11N5", "FourRooms")),
@@ -106,9 +106,7 @@ SUITES = {
     ],
     "conditions": [_usual(task, agent) for task in (DOOR_KEY, UNLOCK_PICKUP) for agent in CONDITIONS],
     "sweep": [
-        Job(task, agent, cap)
-        for task in SWEEP_TASKS
-        for agent, cap in (("ppo", SWEEP_CAPS.get(task, SWEEP_CAP)), ("random options", SWEEP_RANDOM_CAP))
+        Job(task, agent, SWEEP_CAPS.get(task, SWEEP_CAP)) for task in SWEEP_TASKS for agent in ("ppo", "random options")
     ],
     "transfer": [
         *(job for a, b in TRANSFER_PAIRS for job in (_usual(b), _usual(b, protocol="transfer", after=[a]))),
@@ -119,7 +117,7 @@ SUITES = {
         Job(KEY_CORRIDOR, "no completion", ABLATION_CAP),
         Job(KEY_CORRIDOR, "working memory only", ABLATION_CAP),
         _usual(UNLOCK_PICKUP),
-        Job(UNLOCK_PICKUP, "blindfolded", ABLATION_CAP),
+        *(Job(UNLOCK_PICKUP, f"blindfolded{part}", ABLATION_CAP) for part in ("", " mlp", " returns alone")),
     ],
     "parts": [Job(task, agent, PARTS_CAP) for task in PARTS_TASKS for agent in PARTS],
     "algorithms": [*(_usual(UNLOCK_PICKUP, agent) for agent in ALGORITHMS), Job(UNLOCK_PICKUP, "bare ppo", BARE_CAP)],
