@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from aigenc_wrappers.blending import Blender
     from aigenc_wrappers.concepts import ConceptGraph, GraphSpace, Option, Recollection
     from aigenc_wrappers.errors import AigencError
     from aigenc_wrappers.hookspecs import hookimpl
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AigencError",
     "BlendConcepts",
+    "Blender",
     "CompleteFromMemory",
     "Completer",
     "ConceptGraph",
@@ -56,6 +58,7 @@ _MODULES = (
     "perception",
     "memory",
     "options",
+    "blending",
     "matchers",
     "wrappers",
     "wrappers.vector",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from aigenc_wrappers.blending import Blender, MeanBlender, NetworkBlender
 from aigenc_wrappers.hookspecs import hookimpl
 from aigenc_wrappers.matching import CompiledMatcher, Matcher, PotMatcher
 from aigenc_wrappers.memory import Completer, ReturnsCompleter, UnionCompleter
@@ -27,3 +28,8 @@ def aigenc_completers() -> dict[str, Callable[[], Completer]]:
 @hookimpl
 def aigenc_providers() -> dict[str, Callable[[], OptionProvider]]:
     return {"grid": GridOptions}
+
+
+@hookimpl
+def aigenc_blenders() -> dict[str, Callable[[], Blender]]:
+    return {"network": NetworkBlender, "mean": MeanBlender}

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from aigenc_wrappers.blending import Blender
     from aigenc_wrappers.matching import Matcher
     from aigenc_wrappers.memory import Completer
     from aigenc_wrappers.options import OptionProvider
@@ -43,4 +44,10 @@ def aigenc_completers() -> Mapping[str, Callable[[], Completer]]:
 @hookspec
 def aigenc_providers() -> Mapping[str, Callable[[], OptionProvider]]:
     """Option providers, for `providers=["name"]`. Each env gets its own."""
+    raise NotImplementedError
+
+
+@hookspec
+def aigenc_blenders() -> Mapping[str, Callable[[], Blender]]:
+    """Blenders, for `blender="name"`. Each env gets its own."""
     raise NotImplementedError

@@ -12,7 +12,7 @@ import pluggy
 from aigenc_wrappers import builtin, hookspecs
 from aigenc_wrappers.errors import AigencError
 
-ROLES = ("perceiver", "matcher", "completer", "provider")
+ROLES = ("perceiver", "matcher", "completer", "provider", "blender")
 BUILT_IN = "built in"
 
 

@@ -5,10 +5,12 @@ from aigenc_wrappers.concepts.option import MAX_OPTION_STEPS, NO_ACTION, NO_TARG
 from aigenc_wrappers.concepts.situation import Situation, abstract
 from aigenc_wrappers.concepts.spaces import GraphSpace, OptionSpace
 from aigenc_wrappers.concepts.tally import Experience, Overlay, Tally
+from aigenc_wrappers.concepts.trials import NO_CONCEPT, Trials
 
 __all__ = [
     "MAX_OPTION_STEPS",
     "NO_ACTION",
+    "NO_CONCEPT",
     "NO_TARGET",
     "PRIMITIVE",
     "ConceptGraph",
@@ -20,5 +22,6 @@ __all__ = [
     "Recollection",
     "Situation",
     "Tally",
+    "Trials",
     "abstract",
 ]

@@ -28,6 +28,7 @@ class ConceptGraph:
 
     Attributes:
         recalled, recalled_edges: Which nodes and edges came from memory.
+        blended: Those of the recalled nodes that blending has invented.
         options: What can be done next.
         rewards: The reward at each primitive step since the last decision.
         relied_on: The ids of the things that those steps used, or None if the perceiver cannot tell.
@@ -53,6 +54,7 @@ class ConceptGraph:
             raise AigencError(f"The graph has {len(self)} nodes but its ids are {self.ids}. Give each node its own id.")
         self.recalled: NDArray[np.bool_] = np.zeros(len(self), dtype=bool)
         self.recalled_edges: NDArray[np.bool_] = np.zeros(len(self.edges), dtype=bool)
+        self.blended: tuple[int, ...] = ()
         self.options: tuple[Option, ...] = ()
         self.rewards: tuple[float, ...] = ()
         self.relied_on: tuple[Hashable, ...] | None = None
@@ -97,7 +99,8 @@ class ConceptGraph:
         graph = nx.MultiDiGraph() if parallel else nx.DiGraph()
         for node, name in enumerate(self.ids):
             details = {"details": self.details[node].copy()} if self.details.shape[1] else {}
-            graph.add_node(name, features=self.features[node].copy(), recalled=bool(self.recalled[node]), **details)
+            origin = {"recalled": bool(self.recalled[node]), "blended": node in self.blended}
+            graph.add_node(name, features=self.features[node].copy(), **origin, **details)
         for edge, (source, target, kind) in enumerate(self.edges.tolist()):
             features = {"features": self.edge_features[edge].copy()} if self.edge_features.shape[1] else {}
             recalled = bool(self.recalled_edges[edge])
@@ -129,6 +132,7 @@ class ConceptGraph:
             ids=list(nodes),
         ).replace(
             recalled=np.array([data.get("recalled", False) for data in nodes.values()], dtype=bool),
+            blended=tuple(node for node, data in enumerate(nodes.values()) if data.get("blended")),
             recalled_edges=np.array([data.get("recalled", False) for *_, data in edges], dtype=bool),
         )
 

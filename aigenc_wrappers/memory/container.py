@@ -8,13 +8,14 @@ import uuid
 import weakref
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from aigenc_wrappers.concepts import Tally
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.files import atomic_write
 from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import storage
+from aigenc_wrappers.memory.fitted import Fitted
 from aigenc_wrappers.memory.recall import Recaller
 from aigenc_wrappers.memory.situations import DEFAULT_CAPACITY, SituationStore
 from aigenc_wrappers.memory.storage import Section
@@ -27,6 +28,7 @@ BLANK_LINEAGE = bytes(LINEAGE_BYTES)
 _SITUATIONS = "situations"
 _JOURNAL_LENGTH = 256
 _CACHED_MATCHERS = 4
+_Kind = TypeVar("_Kind", Tally, Fitted)
 
 STRAY_COPY = (
     "This Memory is a copy of one in another process, whose owner would never see what it learns. "
@@ -61,7 +63,7 @@ _owned: weakref.WeakValueDictionary[str, Memory] = weakref.WeakValueDictionary()
 
 
 class Memory:
-    """Long-term memory: situations, affordances, motion. Any number of envs in one process may share one.
+    """Long-term memory: situations, affordances, motion, concepts. Any number of envs in one process may share one.
 
     It changes only when an episode ends.
 
@@ -105,9 +107,16 @@ class Memory:
 
     def tally(self, name: str) -> Tally:
         """The section of counts with this name."""
-        section = self._content.sections.get(name) or self._content.sections.setdefault(name, Tally())
-        if not isinstance(section, Tally):
-            raise AigencError(f"The memory's section {name!r} does not hold counts. Choose another name.")
+        return self._section(name, Tally)
+
+    def fitted(self, name: str) -> Fitted:
+        """The section with this name that holds a trained model."""
+        return self._section(name, Fitted)
+
+    def _section(self, name: str, kind: type[_Kind]) -> _Kind:
+        section = self._content.sections.get(name) or self._content.sections.setdefault(name, kind())
+        if not isinstance(section, kind):
+            raise AigencError(f"The memory's section {name!r} is not a {kind.__name__}. Choose another name.")
         return section
 
     def recaller(self, matcher: Matcher) -> Recaller:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import Tally
 from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.memory.fitted import Fitted
 from aigenc_wrappers.memory.situations import SituationStore
 
 FORMAT = "aigenc-memory"
@@ -30,7 +31,7 @@ class Section(Protocol):
     def from_state(cls, state: dict[str, Any]) -> Self: ...
 
 
-_SECTION_TYPES: dict[str, type[Section]] = {Tally.kind: Tally, SituationStore.kind: SituationStore}
+_SECTION_TYPES: dict[str, type[Section]] = {kind.kind: kind for kind in (Tally, SituationStore, Fitted)}
 
 
 def digest(sections: dict[str, Section]) -> str:

@@ -2,5 +2,6 @@
 
 from aigenc_wrappers.options.base import OptionProvider
 from aigenc_wrappers.options.grid.provider import GridOptions
+from aigenc_wrappers.options.workbench import Item, Workbench
 
-__all__ = ["GridOptions", "OptionProvider"]
+__all__ = ["GridOptions", "Item", "OptionProvider", "Workbench"]

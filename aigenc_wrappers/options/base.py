@@ -9,6 +9,7 @@ import numpy as np
 
 from aigenc_wrappers.concepts import NO_ACTION, NO_TARGET, ConceptGraph, Option
 from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.options.workbench import Workbench
 from aigenc_wrappers.perception import Perceiver
 
 Steps = Generator[int, ConceptGraph, None]
@@ -27,6 +28,10 @@ class OptionProvider(ABC):
 
     def reset(self, rng: np.random.Generator) -> None:  # noqa: B027 (optional)
         """Start an episode. Draw from `rng` alone, so that the same seed gives the same run."""
+
+    def workbench(self) -> Workbench | None:
+        """What blending needs in order to act through this provider, if it has things that can be held."""
+        return None
 
     @abstractmethod
     def offer(self, graph: ConceptGraph) -> Sequence[Option]:

@@ -15,7 +15,7 @@ from aigenc_wrappers.concepts import MAX_OPTION_STEPS, GraphSpace
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing.stamp import STAMP_BYTES
 
-NODE_FLAGS = ("present", "recalled")
+NODE_FLAGS = ("present", "origin")
 SLOT_VALUES = ("priority", "steps", "untried", "repeats", "confidence", "mean_return", "usefulness", "harm", "wanted")
 PRIORITY_UNIT = 8.0
 """A slot's priority is stored in this many log-odds, relative to the best slot's."""
@@ -34,7 +34,7 @@ class Field(NamedTuple):
 class Layout:
     """Every array is sent as one row. Real entries come first, and padding is all zeros.
 
-    nodes: `NODE_FLAGS`, features, details.
+    nodes: `NODE_FLAGS`, features, details. The origin is 1 if recalled and -1 if blended.
     edges: source, target, and 1 + kind, plus the number of kinds if recalled.
     slot_links: 1 + the option's kind, 1 + its action, 1 + its target node.
     slot_values: `SLOT_VALUES`.

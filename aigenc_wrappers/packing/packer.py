@@ -75,15 +75,18 @@ class Packer:
         features = graph.features[nodes]
         rows, details_start = out[: len(features)], len(NODE_FLAGS) + features.shape[1]
         rows[:, 0], rows[:, 1] = 1, graph.recalled[nodes]
+        if graph.blended:
+            rows[np.isin(np.arange(len(graph))[nodes], graph.blended), 1] = -1
         rows[:, len(NODE_FLAGS) : details_start] = features
         rows[:, details_start:] = graph.details[nodes]
 
 
 def _by_relevance(graph: ConceptGraph, slots: Sequence[Option]) -> list[int]:
-    """The slots' targets, then the other present nodes, the best connected first, then the recalled ones in order."""
+    """The slots' targets, blends, other present nodes, the best connected first, then the recalled ones in order."""
     degree = np.bincount(graph.edges[~graph.recalled_edges, :2].ravel(), minlength=len(graph))
     others = np.lexsort((-degree, graph.recalled)).tolist()
-    return list(dict.fromkeys([*(option.target for option in slots if option.target != NO_TARGET), *others]))
+    targets = [option.target for option in slots if option.target != NO_TARGET]
+    return list(dict.fromkeys([*targets, *graph.blended, *others]))
 
 
 def _slot_values(option: Option, best_priority: float) -> tuple[float, ...]:

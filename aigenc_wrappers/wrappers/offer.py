@@ -9,7 +9,7 @@ import numpy as np
 from aigenc_wrappers import registry
 from aigenc_wrappers.concepts import MAX_OPTION_STEPS, PRIMITIVE, ConceptGraph, Option, OptionSpace
 from aigenc_wrappers.errors import AigencError
-from aigenc_wrappers.options import GridOptions, OptionProvider
+from aigenc_wrappers.options import GridOptions, OptionProvider, Workbench
 from aigenc_wrappers.options.base import Steps, check_offer
 from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, require_episode
 
@@ -93,6 +93,14 @@ class OfferOptions(ConceptWrapper):
                 break
         graph = self._offer(graph.replace(rewards=tuple(rewards), relied_on=relied_on))
         return graph, sum(rewards), terminated, truncated, info | {"primitive_steps": len(rewards)}
+
+    def workbench(self) -> Workbench | None:
+        return next((bench for provider, _ in self._providers if (bench := provider.workbench())), None)
+
+    def admit(self, option: Option) -> None:
+        """Let the next step be this option, which an outer wrapper has had from the workbench."""
+        graph = require_episode(self._graph)
+        self._graph = graph.replace(options=(*graph.options, option))
 
     def _start(self, option: Any, graph: ConceptGraph) -> Steps:
         if not isinstance(option, Option) or not any(option[:3] == offered[:3] for offered in graph.options):

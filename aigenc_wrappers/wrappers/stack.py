@@ -7,6 +7,7 @@ from typing import Any
 import cloudpickle
 import gymnasium as gym
 
+from aigenc_wrappers.blending import Blender
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import Completer, Memory
@@ -29,6 +30,7 @@ def wrap(
     perceiver: Perceiver | str | None = None,
     matcher: Matcher | str | None = None,
     providers: Providers | None = None,
+    blender: Blender | str | None = None,
     layout: str = "dict",
     actions: str = "discrete",
     gamma: float = DEFAULT_GAMMA,
@@ -56,7 +58,7 @@ def wrap(
         completer = None if completion is True else completion
         env = CompleteFromMemory(env, matcher=matcher, threshold=threshold, completer=completer)
     if blending:
-        env = BlendConcepts(env)
+        env = BlendConcepts(env, blender=blender)
     return PackGraph(env, max_nodes=max_nodes, max_edges=max_edges, n_slots=n_slots, layout=layout, actions=actions)
 
 

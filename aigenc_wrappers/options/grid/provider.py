@@ -13,6 +13,7 @@ from aigenc_wrappers.options.base import OptionProvider, Steps
 from aigenc_wrappers.options.grid import appeal, routes
 from aigenc_wrappers.options.grid.appeal import APPROACH, BABBLE, ENTER, EXPLORE, INTERACT, PLACE, PLACE_BESIDE, PROBE
 from aigenc_wrappers.options.grid.routes import NO_ROUTE
+from aigenc_wrappers.options.grid.workbench import GridWorkbench
 from aigenc_wrappers.perception import GridPerceiver, Perceiver
 from aigenc_wrappers.perception.grid.affordances import Affordance
 from aigenc_wrappers.perception.grid.agenda import ACT, FACE
@@ -61,6 +62,13 @@ class GridOptions(OptionProvider):
         if option.kind == EXPLORE:
             return self._explore(self._route_of[option[:3]])
         return self._go_and_act(option)
+
+    def workbench(self) -> GridWorkbench:
+        return GridWorkbench(self._eyes, self._within_reach, self._interaction)
+
+    def _interaction(self, action: int, node: int) -> Option:
+        route = self._routes.facing.item(self._eyes.map.things[node].place)
+        return self._option(INTERACT, action, node, route)
 
     def _exploring(self, graph: ConceptGraph) -> Iterator[Option]:
         if self._eyes.map.unexplored and (route := self._viewpoint(self._routes)) != NO_ROUTE:

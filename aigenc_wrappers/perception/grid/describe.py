@@ -23,6 +23,7 @@ _FLAGS = ("agent", "unexplored", "word", "hands_full", "held", "out_of_reach", *
 _MINOR = 0.7  # a state or a flag weighs about half as much as a type in the squared distance between two nodes
 _ROLE = 0.9
 N_BEARINGS = 4
+LOOK = (_TYPES + 1, _STATES + 1, _COLOURS + 1)
 
 SPACE = GraphSpace(
     _TYPES + 1 + _STATES + 1 + len(_FLAGS),
@@ -66,6 +67,22 @@ def describe(
         edge_features=edges[:, 3:],
         ids=ids,
     )
+
+
+def look_of(cell: int) -> NDArray[np.float32]:
+    """A cell's type, state and colour, in the widths of `LOOK`."""
+    parts = (_one_hot(type_of(cell), _TYPES), _one_hot(state_of(cell), _STATES), _one_hot(colour_of(cell), _COLOURS))
+    return np.concatenate(parts, dtype=np.float32)
+
+
+def with_imagined_tool(graph: ConceptGraph, look: NDArray[np.float32], target: int) -> ConceptGraph:
+    """The graph with a blended node of this look, which enables the target."""
+    type_part, state_part, colour_part = np.split(look.clip(0, 1), np.cumsum(LOOK)[:-1])
+    flags = [_ROLE * (name == "enabling") for name in _FLAGS]
+    node = len(graph)
+    graph = graph.with_recalled([[*type_part, *_MINOR * state_part, *flags]], [(node, target, _ENABLES)])
+    graph.details[node, N_BEARINGS:] = colour_part
+    return graph.replace(blended=(*graph.blended, node))
 
 
 def _relations(things: list[Thing], affordances: AffordanceModel) -> list[Edge]:

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from aigenc_wrappers.concepts import ConceptGraph, Experience, GraphSpace
+from aigenc_wrappers.concepts import NO_CONCEPT, ConceptGraph, Experience, GraphSpace, Trials
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.perception.base import Perceiver
 from aigenc_wrappers.perception.grid import cells, geometry
@@ -20,6 +20,7 @@ from aigenc_wrappers.perception.grid.sight import FirstPerson, Overhead, overhea
 from aigenc_wrappers.perception.grid.terrain import TerrainModel
 
 MAX_ACTIONS = 64
+_CERTAINTY_WITH_SLIPS = 0.5
 
 
 class GridPerceiver(Perceiver):
@@ -44,6 +45,7 @@ class GridPerceiver(Perceiver):
         self.motion = MotionModel(experience, self.n_actions)
         self.affordances = AffordanceModel(experience, self.n_actions, self.motion.slip_rate)
         self.terrain = TerrainModel(experience)
+        self.trials = Trials(experience)
         self._experience = experience
         self.agenda = Agenda(cells.mission_of(observation), experience)
         pose = overhead_pose(image, compass)
@@ -69,6 +71,10 @@ class GridPerceiver(Perceiver):
         had_effect = (on_the_spot or motion == geometry.FORWARD) and self.affordances.learn(
             context, action, after, self.held, reward, terminated
         )
+        if on_the_spot and faced and carried:
+            left = NO_CONCEPT if self.is_terrain(after) else after
+            certainty = _CERTAINTY_WITH_SLIPS if self.motion.slip_rate else 1.0
+            self.trials.note(carried.cell, faced.cell, action, self.held, left, certainty)
         self.sight.settle(motion, trust_map)
         self._track()
 

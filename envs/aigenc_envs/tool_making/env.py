@@ -61,6 +61,6 @@ class ToolMaking(MiniGridEnv):
         sites = list(itertools.product(range(1, side + 1, 2), repeat=2))
         for look, site in zip(parts, rng.permutation(sites).tolist(), strict=False):
             self.put_obj(Part(look), *site)
-        free = [place for place in itertools.product(range(1, side + 1), repeat=2) if place not in sites]
+        free = [(x, y) for x, y in itertools.product(range(1, side + 1), repeat=2) if (x, y) not in sites]
         self.agent_pos, self.agent_dir = free[rng.integers(len(free))], int(rng.integers(4))
         self.mission = _mission()

@@ -33,7 +33,7 @@ class Part(WorldObj):
         env.grid.set(*pos, None)
         return True
 
-    def render(self, image: Any) -> None:
+    def render(self, image: Any) -> Any:
         _DRAWN_AS[self.type](self.color).render(image)
         if self.made:
             fill_coords(image, point_in_circle(0.8, 0.2, 0.13), _WHITE)
@@ -58,7 +58,7 @@ class Obstacle(WorldObj):
         env.grid.set(*pos, None)
         return True
 
-    def render(self, image: Any) -> None:
+    def render(self, image: Any) -> Any:
         fill_coords(image, point_in_rect(0, 1, 0, 1), COLORS[self.color])
         for bar in range(self.pattern + 1):
             middle = (bar + 1) / (self.pattern + 2)

@@ -18,12 +18,12 @@ def solve(env: ToolMaking) -> Iterator[int]:
     tool = env.rules.needed(obstacle.pattern, obstacle.color)
     held, faced = next((a, b) for a, b in itertools.permutations(parts, 2) if env.rules.product(a.look, b.look) == tool)
     for thing, action in ((held, Actions.pickup), (faced, Actions.toggle), (obstacle, Actions.toggle)):
-        yield from _route_to_face(env, tuple(thing.cur_pos))
+        yield from _route_to_face(env, thing.cur_pos)
         yield action
     yield from (Actions.forward, Actions.forward)
 
 
-def _route_to_face(env: ToolMaking, place: tuple[int, ...]) -> list[int]:
+def _route_to_face(env: ToolMaking, place: tuple[int, int] | None) -> list[int]:
     poses = nx.DiGraph()
     for x, y, heading in itertools.product(range(env.width), range(env.height), range(4)):
         if env.grid.get(x, y) is None:

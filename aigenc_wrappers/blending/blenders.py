@@ -1,0 +1,48 @@
+"""Blenders combine two concepts in the conceptual space."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from aigenc_wrappers.blending.space import Array, ConceptualSpace
+
+
+class Blender(ABC):
+    def fit(self, space: ConceptualSpace) -> None:  # noqa: B027 (optional)
+        """Called before `blend`, and again whenever the space has been refitted."""
+
+    @abstractmethod
+    def blend(self, first: Array, second: Array) -> Array:
+        """A latent vector for each row's pair of latent vectors. In making a tool, `first` is the part that is held."""
+
+
+class MeanBlender(Blender):
+    """The point halfway between the parents."""
+
+    def blend(self, first: Array, second: Array) -> Array:
+        return (first + second) / 2
+
+
+class NetworkBlender(Blender):
+    """A network that learns from the joins that have been seen, and from a clustering loss.
+
+    Args:
+        shap: Whether its latent code starts from the SHAP weights of the features, or else from zero.
+    """
+
+    def __init__(self, shap: bool = True) -> None:
+        self._shap = shap
+
+    def fit(self, space: ConceptualSpace) -> None:
+        self._space = space
+
+    def blend(self, first: Array, second: Array) -> Array:
+        return _trained(self._space, self._shap)(first, second)
+
+
+@functools.lru_cache(maxsize=8)
+def _trained(space: ConceptualSpace, shap: bool) -> Callable[[Array, Array], Array]:
+    """Training is a function of the space alone, so envs share the result and a loaded memory gives the same."""
+    from aigenc_wrappers.blending.combiner import train_combiner
+
+    return train_combiner(space, shap).apply_to_arrays
