@@ -12,6 +12,8 @@ import gymnasium as gym
 import numpy as np
 
 from aigenc_wrappers import registry
+from aigenc_wrappers.blending import Blender, ConceptualSpace
+from aigenc_wrappers.blending.blenders import checked_blend
 from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matchers import TOLERANCE, CheckedMatcher
@@ -22,7 +24,7 @@ from aigenc_wrappers.perception import Perceiver
 from aigenc_wrappers.wrappers import CompleteFromMemory, OfferOptions, PerceiveConcepts
 from aigenc_wrappers.wrappers.base import ConceptWrapper, check_count
 
-__all__ = ["check_completer", "check_matcher", "check_perceiver", "check_provider"]
+__all__ = ["check_blender", "check_completer", "check_matcher", "check_perceiver", "check_provider"]
 
 _STEPS = 100
 _MAX_STEPS = 100_000
@@ -114,6 +116,24 @@ def check_completer(
             raise AigencError(
                 f"{label} altered the present graph, or did not mark its additions. Add with graph.with_recalled."
             )
+
+
+def check_blender(blender: Blender | str) -> None:
+    """Blend every pair of six concepts, and one pair alone, in a space with a join and in one with none, twice."""
+    part, label = registry.build("blender", blender, Blender)
+    features = np.array([[*shape, *colour] for shape in np.eye(2) for colour in np.eye(3)])
+    for joins in ([(0, 4, 1)], []):
+        space = ConceptualSpace.fit(features, features, [2, 3], joins)
+        parents = space.latents[np.transpose(list(product(range(len(features)), repeat=2)))]
+        answers = []
+        for given in (parents.copy(), parents.copy()):
+            part.fit(space)
+            answers.append(checked_blend(part, label, *given).copy())
+            checked_blend(part, label, *given[:, :1])
+            if not np.array_equal(given, parents):
+                raise AigencError(f"{label} changed the parents that it was given. Work on copies of them.")
+        if not np.array_equal(answers[0], answers[1]):
+            raise AigencError(f"{label} gave two answers for the same parents. Seed any randomness in fit.")
 
 
 class _Witness(gym.Wrapper[Any, Any, Any, Any]):

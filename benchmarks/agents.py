@@ -64,6 +64,7 @@ AGENTS = {
     "fully observed": partial(under, FullyObsWrapper),
     "image only": partial(under, ImgObsWrapper),
     "slippery": partial(under, Slippery),
+    "no blending": partial(stack, blending=False),
     "no completion": partial(stack, completion=False),
     "working memory only": partial(stack, completion=RecallNothing()),
     "blindfolded": blindfolded,

@@ -1,19 +1,25 @@
 """How a job is run. Each protocol is a function of (a job, the tasks' return bars) that returns a row's figures."""
 
+import json
+from collections import Counter
+from functools import partial
+
 import gymnasium as gym
+import invention
 from agents import AGENTS
 from measure import N_ENVS, Ledger, Meter, UntilFinished
 from store import parse_stages
 from suites import EVALUATION_EPISODES, USUAL_EVALUATION_EPISODES
 
+from aigenc_envs import SealedMiniGrid
 from aigenc_wrappers import Memory, sb3
 from aigenc_wrappers.concepts import MAX_OPTION_STEPS
 
 OVERSHOOT = N_ENVS * MAX_OPTION_STEPS  # the most primitive steps between two chances to stop
 
 
-def _metered(task, ledger):
-    return lambda: Meter(gym.make(task), ledger)
+def _metered(task, ledger, **settings):
+    return lambda: Meter(gym.make(task, **settings), ledger)
 
 
 def _learn(model, ledger):
@@ -74,4 +80,32 @@ def evaluate(job, bars):
     return figures | {"steps": steps[-1], "other_steps": sum(steps[:-1])} | _score(model, job.task)
 
 
-PROTOCOLS = {protocol.__name__: protocol for protocol in (train, transfer, retain, evaluate)}
+def watch(job, bars):
+    """As `transfer`, with what blending did and cost."""
+    memory = Memory()
+    other_steps = _solve_others(job, bars, memory)
+    model, _, figures = _solve(job, job.task, job.budget, bars, memory=memory)
+    agents = model.env.get_attr("agent")
+    counts = sum((agent.counters for agent in agents), Counter())
+    details = {
+        "impasse": counts["decisions_at_an_impasse"] / counts["recalls"],
+        "tried": counts["blends_tried"],
+        "kept": counts["blends_kept"],
+        "time": sum(agent.seconds.get("BlendConcepts", 0) for agent in agents) / figures["seconds"],
+    }
+    return figures | {"other_steps": other_steps, "details": json.dumps(details)}
+
+
+def invent(job, bars):
+    """Trains under the seed's rules, and then meets the held-out problems."""
+    ledger = Ledger(job.budget, stops_when_solved=False)
+    model = AGENTS[job.agent](_metered(job.task, ledger, rule_seed=job.seed), job.seed)
+    figures = _learn(model, ledger)
+    if job.agent == "sealed":
+        controls, disguise = ["blending"], partial(SealedMiniGrid, code_seed=job.seed)
+    else:
+        controls, disguise = invention.CONTROLS, gym.Wrapper
+    return figures | {"details": json.dumps(invention.held_out(model, job.task, job.seed, controls, disguise))}
+
+
+PROTOCOLS = {protocol.__name__: protocol for protocol in (train, transfer, retain, evaluate, watch, invent)}

@@ -1,10 +1,13 @@
 """Rewrites the parts of docs/results.md that lie between `<!-- NAME -->` and `<!-- /NAME -->`, and its figures."""
 
+import json
 import re
 from pathlib import Path
 
 import bars
 import curves
+import invention
+import numpy as np
 from stats import spread
 from store import SOLVER, parse_stages, read
 from suites import SUITES, seeds_of, short
@@ -42,6 +45,10 @@ def _all_steps(rows):
     return _with_range(spread([int(row["steps"]) + int(row["other_steps"]) for row in rows]), ",.0f")
 
 
+def _detail(name, spec):
+    return lambda rows: _with_range(spread([json.loads(row["details"])[name] for row in rows]), spec)
+
+
 def _others(job):
     return ", ".join(short(task) for task, _ in parse_stages(job.others))
 
@@ -72,6 +79,18 @@ LAYOUTS = {
         | {
             "successes in the first 20": _ranged("first_successes", "g"),
             "steps on the source": lambda rows: rows[0].get("other_steps") and _ranged("other_steps", ",.0f")(rows),
+        },
+    ),
+    "watch": (
+        {"agent": lambda job: job.agent, "memory": lambda job: _others(job) or "empty"},
+        {
+            "solved": _solved,
+            "steps": _ranged("steps", ",.0f"),
+            "seconds": _ranged("seconds", ",.1f"),
+            "decisions at an impasse": _detail("impasse", ".0%"),
+            "blends tried": _detail("tried", "g"),
+            "kept": _detail("kept", "g"),
+            "time in blending": _detail("time", ".1%"),
         },
     ),
     "evaluate": (
@@ -105,7 +124,30 @@ def _runs(suite, store):
     return {job: [row for row in rows if row] for job, rows in found.items()}
 
 
+def _control_cells(results):
+    """One control's results, a seed each."""
+    episodes = np.array([result["episodes"] for result in results])
+    unsolved, capped = episodes > invention.MOST_EPISODES, episodes.clip(max=invention.MOST_EPISODES)
+    shares = [_with_range(spread((episodes <= most).mean(axis=1)), ".0%") for most in (1, invention.SOON)]
+    means = _with_range(spread(capped.mean(axis=1), unsolved.any(axis=1)), ".1f")
+    blends, sound = (sum(result[name] for result in results) for name in ("blends", "sound"))
+    return [len(results), *shares, means, blends and f"{sound / blends:.0%} of {blends:,}"]
+
+
+def _invention_table(store):
+    lines = []
+    for job, rows in _runs("invention", store).items():
+        details = [json.loads(row["details"]) for row in rows]
+        for control in details[0] if details else ():
+            name = control + ", sealed" * (job.agent == "sealed")
+            lines.append([name, *_control_cells([seed[control] for seed in details])])
+    header = ["agent", "rule seeds", "solved at once", f"within {invention.SOON} episodes", "mean episodes"]
+    return _markdown([*header, "blends plausible and new"], lines or [["not run"]])
+
+
 def tables(suite, store):
+    if suite == "invention":
+        return _invention_table(store)
     lines = {}
     for job, rows in _runs(suite, store).items():
         kind = "transfer" if (suite, job.protocol) == ("transfer", "train") else job.protocol

@@ -21,7 +21,7 @@ class Job(NamedTuple):
 
 FIGURES = (
     "bar", "solved", "steps", "seconds", "episodes", "first_successes", "last_success", "last_return",
-    "other_steps", "evaluated", "reevaluated", "evaluation_episodes", "curve",
+    "other_steps", "evaluated", "reevaluated", "evaluation_episodes", "curve", "details",
 )  # fmt: skip
 COLUMNS = (*Job._fields, *FIGURES)
 

@@ -82,6 +82,9 @@ PARTS = (
     "shuffled memory", "top choice", "mlp",
 )  # fmt: skip
 
+TOOL_MAKING, TOOL_MAKING_STEPS = "AIGenC/ToolMaking-v0", 20_000
+IMPASSE_TASKS = (FULL_MAZE, baby("Unlock", 1))
+
 
 def _usual(task, agent="ppo", protocol="train", after=()):
     """A task has one cap wherever it can, so that suites share their runs."""
@@ -120,6 +123,12 @@ SUITES = {
         *(Job(UNLOCK_PICKUP, f"blindfolded{part}", ABLATION_CAP) for part in ("", " mlp", " returns alone")),
     ],
     "parts": [Job(task, agent, PARTS_CAP) for task in PARTS_TASKS for agent in PARTS],
+    "invention": [Job(TOOL_MAKING, agent, TOOL_MAKING_STEPS, "invent") for agent in ("ppo", "sealed")],
+    "impasses": [
+        _usual(task, agent, "watch", [DOOR_KEY] * (task in IMPASSE_TASKS))
+        for task in (DOOR_KEY, UNLOCK_PICKUP, KEY_CORRIDOR, *IMPASSE_TASKS)
+        for agent in ("ppo", "no blending")
+    ],
     "algorithms": [*(_usual(UNLOCK_PICKUP, agent) for agent in ALGORITHMS), Job(UNLOCK_PICKUP, "bare ppo", BARE_CAP)],
 }
 

@@ -97,7 +97,7 @@ def test_an_agent_takes_its_steps(agent):
     assert (row["solved"], row["steps"]) == (0, 300)
 
 
-@pytest.mark.parametrize("protocol", ["evaluate", "transfer", "retain"])
+@pytest.mark.parametrize("protocol", ["evaluate", "transfer", "retain", "watch"])
 def test_steps_on_other_tasks_are_counted(monkeypatch, protocol):
     monkeypatch.setattr(protocols, "USUAL_EVALUATION_EPISODES", 1)
     job = Job(grid("Empty-5x5"), "ppo", 300, protocol, stages((SMALL_DOOR_KEY, 300)))

@@ -16,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SMOKE = {
     "quick_start.py": ("256", "success rate 100%"),
     "parallel_workers.py": ("1500", "situations"),
+    "invent_a_tool.py": ("6000", "invention.png"),
     "look_inside.py": ("3", "enables"),
 }
 

@@ -4,7 +4,10 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+import numpy as np
+
 from aigenc_wrappers.blending.space import Array, ConceptualSpace
+from aigenc_wrappers.errors import AigencError
 
 
 class Blender(ABC):
@@ -14,6 +17,16 @@ class Blender(ABC):
     @abstractmethod
     def blend(self, first: Array, second: Array) -> Array:
         """A latent vector for each row's pair of latent vectors. In making a tool, `first` is the part that is held."""
+
+
+def checked_blend(blender: Blender, label: str, first: Array, second: Array) -> Array:
+    latents = np.asarray(blender.blend(first, second))
+    if latents.shape != first.shape or latents.dtype.kind not in "fiu" or not np.isfinite(latents).all():
+        raise AigencError(
+            f"{label} gave an array of shape {latents.shape}, or one with NaN or infinity. "
+            f"Return finite numbers in the parents' shape, {first.shape}."
+        )
+    return latents
 
 
 class MeanBlender(Blender):

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aigenc_wrappers.blending.blenders import Blender
+from aigenc_wrappers.blending.blenders import Blender, checked_blend
 from aigenc_wrappers.blending.space import Array, ConceptualSpace
 from aigenc_wrappers.concepts import NO_CONCEPT
 from aigenc_wrappers.concepts.trials import Use
-from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.options import Workbench
 
 MAX_PARENTS = 24
@@ -50,16 +49,27 @@ def retrieve(bench: Workbench, uses: list[Use], obstacle: int, threshold: float)
     return [uses[row] for row in np.argsort(-alike, kind="stable") if alike[row] >= threshold]
 
 
+def usual_action(uses: list[Use]) -> int:
+    return mode(use.action for use in uses)
+
+
+def worth_trying(bench: Workbench, obstacle: int, action: int, present: list[int]) -> list[int]:
+    """What was made for a purpose is worth a try, whatever is known of its sort."""
+    made = {join.product for join in bench.trials.joins()}
+    hopeful = [concept for concept in present if concept in made or not bench.rules_out(concept, obstacle, action)]
+    return [concept for concept in hopeful if not bench.trials.fails(concept, obstacle, action)]
+
+
 class Imagination:
     def __init__(self, bench: Workbench, space: ConceptualSpace, blender: Blender, label: str) -> None:
         self._bench, self.space, self._blender, self._label = bench, space, blender, label
         blender.fit(space)
 
     def blends(self, obstacle: int, retrieved: list[Use], present: list[int]) -> list[Blend]:
-        """All that show some promise, and are not known to fail."""
-        action, present = mode(use.action for use in retrieved), present[:MAX_PARENTS]
+        """All that are not known to fail."""
+        action, present = usual_action(retrieved), present[:MAX_PARENTS]
         blends = [*self._finding(obstacle, action, retrieved, present), *self._making(obstacle, action, present)]
-        return [blend for blend in blends if blend.promise >= _LEAST_PROMISE and not self.fails(blend)]
+        return [blend for blend in blends if not self.fails(blend)]
 
     def tool_of(self, blend: Blend) -> int:
         """The real thing that stands for a blend, if it is known."""
@@ -72,15 +82,15 @@ class Imagination:
 
     def _finding(self, obstacle: int, action: int, retrieved: list[Use], present: list[int]) -> Iterator[Blend]:
         """Blends of remembered tools, each with the present thing most like it."""
-        bench = self._bench
-        usable = [
-            c for c in present if not (bench.rules_out(c, obstacle, action) or bench.trials.fails(c, obstacle, action))
-        ]
-        if usable:
-            looks = self._looks(usable)
-            for blend in self._combined(obstacle, action, list(dict.fromkeys(use.tool for use in retrieved))):
+        made = {join.product for join in self._bench.trials.joins()}
+        if usable := worth_trying(self._bench, obstacle, action, present):
+            looks, tools = self._looks(usable), list(dict.fromkeys(use.tool for use in retrieved))
+            parents = tools if len(tools) > 1 else tools * 2  # a lone tool is blended with itself
+            for blend in self._combined(obstacle, action, parents):
                 alike = likeness(blend.features, looks)
-                yield blend._replace(found=usable[alike.argmax()], promise=blend.promise * alike.max().item())
+                blend = blend._replace(found=usable[alike.argmax()], promise=blend.promise * alike.max().item())
+                if blend.promise >= _LEAST_PROMISE or blend.found in made:
+                    yield blend
 
     def _making(self, obstacle: int, action: int, present: list[int]) -> Iterator[Blend]:
         """Blends of present things that have whatever all known parts have had."""
@@ -96,12 +106,7 @@ class Imagination:
             return []
         pairs = list(itertools.permutations(range(len(parents)), 2))
         first, second = self.space.encode(self._looks(parents))[np.transpose(pairs)]
-        latents = np.asarray(self._blender.blend(first, second))
-        if latents.shape != first.shape or latents.dtype.kind not in "fiu" or not np.isfinite(latents).all():
-            raise AigencError(
-                f"{self._label} gave an array of shape {latents.shape}, or one with NaN or infinity. "
-                f"Return finite numbers in the parents' shape, {first.shape}."
-            )
+        latents = checked_blend(self._blender, self._label, first, second)
         features, affordances = self.space.decode(latents)
         target = self._bench.features(obstacle)
         fits = affordances[:, -len(target) :] * target

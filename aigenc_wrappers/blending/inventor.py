@@ -1,8 +1,10 @@
 """Choosing a blend, carrying it out, and keeping it if it works."""
 
+from collections import Counter
+
 from aigenc_wrappers.blending import evidence, kept, space
 from aigenc_wrappers.blending.blenders import Blender
-from aigenc_wrappers.blending.imagination import Blend, Imagination, retrieve
+from aigenc_wrappers.blending.imagination import Blend, Imagination, retrieve, usual_action, worth_trying
 from aigenc_wrappers.blending.kept import KeptBlend, kept_blends
 from aigenc_wrappers.blending.space import ConceptualSpace
 from aigenc_wrappers.concepts import ConceptGraph, Option, Tally
@@ -17,7 +19,10 @@ _WORTH_NOT_LOOKING = 0.5  # a less promising blend waits until all has been seen
 class Inventor:
     """One env's blending. `blend` is the one that it is trying."""
 
-    def __init__(self, bench: Workbench, blender: Blender, label: str, threshold: float) -> None:
+    def __init__(
+        self, bench: Workbench, blender: Blender, label: str, threshold: float, counters: Counter[str]
+    ) -> None:
+        self._counters = counters
         self._bench, self._blender, self._label, self._threshold = bench, blender, label, threshold
         self._imagination: Imagination | None = None
         self.begin_episode()
@@ -38,6 +43,7 @@ class Inventor:
         tool = imagination.tool_of(blend)
         if (blend.obstacle, tool, blend.action) in self._bench.trials.uses_this_episode[self._uses_before :]:
             self._kept.merge(KeptBlend(blend.obstacle, blend.parents, tool, not blend.found).as_delta())
+            self._counters["blends_kept"] += 1
             self.blend = None
         elif imagination.fails(blend) or self._decisions == _MOST_DECISIONS:
             self._give_up(blend)
@@ -56,11 +62,12 @@ class Inventor:
                 return graph, look
             if (option := self._next_option(graph, blend, targets, tools)) is None:
                 return graph, None
+            self._counters["blends_tried"] += 1
             self.blend, self._decisions, self._uses_before = blend, 0, len(self._bench.trials.uses_this_episode)
         return self._bench.with_imagined_tool(graph, self.blend.features, targets[self.blend.obstacle]), option
 
     def end_episode(self, memory: Memory, success: bool) -> Commit:
-        """What the episode adds to memory. Only a failure is reason to spend time on fitting."""
+        """What the episode adds to memory. It fits only if it failed with an obstacle that a blend might clear."""
         deltas: Commit = {kept.SECTION: self._kept} if self._kept.counts else {}
         if self._had_work and not success and (fitted := evidence.refit(self._bench, ConceptualSpace.of(memory))):
             deltas[space.SECTION] = fitted
@@ -74,11 +81,15 @@ class Inventor:
 
     def _best(self, memory: Memory, obstacles: list[int], tools: list[int]) -> Blend | None:
         scene = (set(obstacles), set(tools), self._bench.trials.revision)
-        if not obstacles or not tools or scene == self._barren:
+        if scene == self._barren:
             return None
-        uses, blends = evidence.tool_uses(self._bench), []
+        self._had_work = False
+        if not obstacles or not tools:
+            return None
+        uses, can_join, blends = evidence.tool_uses(self._bench), bool(self._bench.trials.joins()), []
         for obstacle in obstacles:
-            if retrieved := retrieve(self._bench, uses, obstacle, self._threshold):
+            retrieved = retrieve(self._bench, uses, obstacle, self._threshold)
+            if retrieved and (can_join or worth_trying(self._bench, obstacle, usual_action(retrieved), tools)):
                 self._had_work = True
                 blends += self._imagination.blends(obstacle, retrieved, tools) if self._imagination else []
         blends = [blend for blend in blends if _plan(blend) not in self._given_up]

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 def apart() -> Iterator[None]:
     """On the CPU, with gradients, one thread and a fixed seed. The caller's settings and random state come back."""
     threads = torch.get_num_threads()
-    with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad(), torch.device("cpu"):
+    on_cpu = contextlib.nullcontext() if torch.get_default_device().type == "cpu" else torch.device("cpu")  # it is slow
+    with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad(), on_cpu:
         torch.default_generator.manual_seed(0)
         torch.set_num_threads(1)
         try:

@@ -51,7 +51,7 @@ class Workbench(ABC):
 
     @abstractmethod
     def rules_out(self, tool: int, target: int, action: int) -> bool:
-        """Whether nothing of the tool's sort has ever worked so, though it has been tried."""
+        """Whether what is known of their sorts says that this does nothing."""
 
     @abstractmethod
     def towards(self, graph: ConceptGraph, tool: Item, action: int, target: Item) -> Option | None:

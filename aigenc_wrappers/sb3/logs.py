@@ -35,6 +35,7 @@ class StackLog:
             seconds = {name: seconds.get(name, 0.0) + value for name, value in env_seconds.items()}
         self._figures = {
             "recall_rate": counts["recalls_with_a_match"] / max(counts["recalls"], 1),
+            **{name: counts[name] for name in ("decisions_at_an_impasse", "blends_tried", "blends_kept")},
             **{f"overflow_{part}": counts[f"dropped_{part}"] for part in ("nodes", "edges", "options")},
             **{f"seconds_{name}": value for name, value in seconds.items()},
         }

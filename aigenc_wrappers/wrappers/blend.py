@@ -46,8 +46,10 @@ class BlendConcepts(ConceptWrapper):
         self._threshold, self._impasse = threshold, Impasse(patience, stall)
         self._completion = next((layer for layer in self.layers if isinstance(layer, CompleteFromMemory)), None)
         self._offer = next((layer for layer in self.layers if isinstance(layer, OfferOptions)), None)
-        self._bench = self._offer.workbench() if self._offer else None
-        self._inventor = Inventor(self._bench, part, label, threshold) if self._bench else None
+        self.workbench = self._offer.workbench() if self._offer else None
+        self._inventor = (
+            Inventor(self.workbench, part, label, threshold, self.agent.counters) if self.workbench else None
+        )
 
     @property
     def at_impasse(self) -> bool:
@@ -80,11 +82,11 @@ class BlendConcepts(ConceptWrapper):
         return graph, float(reward), terminated, truncated, info
 
     def _watch(self, graph: ConceptGraph, reward: float) -> ConceptGraph:
-        if self._bench is None or self._inventor is None:
+        if self.workbench is None or self._inventor is None:
             return graph
         held, n_things = self._impasse.holds, len(graph) - int(np.count_nonzero(graph.recalled))
-        stuck = self._inventor.blend is not None or self._bench.is_cornered()
-        self._impasse.note(n_things, len(self._bench.trials.uses_this_episode), reward, stuck)
+        stuck = self._inventor.blend is not None or self.workbench.is_cornered()
+        self._impasse.note(n_things, len(self.workbench.trials.uses_this_episode), reward, stuck)
         if self._impasse.holds != held:
             self._relax()
         if not self._impasse.holds:

@@ -67,7 +67,11 @@ class GridWorkbench(Workbench):
 
     def rules_out(self, tool: int, target: int, action: int) -> bool:
         affordances, context = self._eyes.affordances, Context.of(target, tool)
-        return action not in affordances.known(context) and action not in affordances.untried(context)
+        if action in affordances.known(context) or action in affordances.untried(context):
+            return False
+        # If such tools work only at times, success turns on something that a context leaves out.
+        other = affordances.known(context._replace(same_colour=1 - context.same_colour)).get(action)
+        return other is None or other.chance >= _DEPENDABLE
 
     def towards(self, graph: ConceptGraph, tool: Item, action: int, target: Item) -> Option | None:
         held = self._held()
