@@ -127,9 +127,9 @@ def check_blender(blender: Blender | str) -> None:
         parents = space.latents[np.transpose(list(product(range(len(features)), repeat=2)))]
         answers = []
         for given in (parents.copy(), parents.copy()):
-            part.fit(space)
-            answers.append(checked_blend(part, label, *given).copy())
-            checked_blend(part, label, *given[:, :1])
+            same_again = ConceptualSpace(space.arrays)  # so that it is fitted anew
+            answers.append(checked_blend(part, label, same_again, *given).copy())
+            checked_blend(part, label, same_again, *given[:, :1])
             if not np.array_equal(given, parents):
                 raise AigencError(f"{label} changed the parents that it was given. Work on copies of them.")
         if not np.array_equal(answers[0], answers[1]):

@@ -60,7 +60,7 @@ def _episodes_needed(model, env, verdicts):
     layer = env.env
     for episode in range(1, MOST_EPISODES + 1):
         last = None
-        for _, info in play(model, env, episode, deterministic=False):  # noqa: B007 (the last one is needed)
+        for _, info in play(model, env, episode, deterministic=False):  # noqa: B007 (the last info is needed)
             if (blend := getattr(layer, "blend", None)) is not None and blend is not last:
                 space, last = ConceptualSpace.of(env.memory), blend
                 parents = map(layer.workbench.features, blend.parents)

@@ -22,7 +22,7 @@ SMALL_DOOR_KEY, LONG_CORRIDOR, BLOCKED = grid("DoorKey-5x5"), grid("KeyCorridorS
 OBSTRUCTED, FULL_MAZE = grid("ObstructedMaze-2Dlhb", 1), grid("ObstructedMaze-Full", 1)
 FETCH, PUT_NEAR, RED_BLUE = grid("Fetch-8x8-N3"), grid("PutNear-8x8-N3", 1), grid("RedBlueDoors-8x8")
 GO_TO_LOCAL, PICKUP_DIST, PUT_NEXT = baby("GoToLocal"), baby("PickupDistDebug"), baby("PutNextLocal")
-MULTI_ROOM, BOSS = grid("MultiRoom-N6"), baby("BossLevel")
+MULTI_ROOM, GO_TO_OBJECT, BOSS = grid("MultiRoom-N6"), grid("GoToObject-8x8-N2", 1), baby("BossLevel")
 
 CAP, ABLATION_CAP, BARE_CAP, PARTS_CAP = 30_000, 60_000, 100_000, 15_000
 
@@ -58,7 +58,7 @@ SWEEP_TASKS = (
     *map(grid, ("Empty-16x16", "DistShift2", "LavaGapS7", "LavaCrossingS11N5", "SimpleCrossingS11N5", "FourRooms")),
     *map(grid, ("MazeS15", "MazeLavaS15", "Dynamic-Obstacles-16x16", "DoorKey-16x16", "Unlock", "LockedRoom")),
     *(UNLOCK_PICKUP, BLOCKED, LONG_CORRIDOR, FULL_MAZE, MULTI_ROOM, RED_BLUE, grid("MemoryS17Random")),
-    *(FETCH, grid("GoToDoor-8x8"), grid("GoToObject-8x8-N2", 1), PUT_NEAR),
+    *(FETCH, grid("GoToDoor-8x8"), GO_TO_OBJECT, PUT_NEAR),
     *map(baby, ("GoToObj", "GoToRedBallGrey", "GoToRedBall", "GoToLocal", "PutNextLocal", "PickupLoc")),
     *map(baby, ("GoToObjMaze", "GoTo", "Pickup", "UnblockPickup", "Open", "PutNextS7N4")),
     *(baby("Unlock", 1), baby("GoToImpUnlock", 1), *map(baby, ("Synth", "SynthLoc", "GoToSeq", "SynthSeq")), BOSS),
@@ -68,10 +68,12 @@ SWEEP_TASKS = (
 TRANSFER_PAIRS = [
     (FETCH, PICKUP_DIST),
     (PUT_NEAR, PUT_NEXT),
-    (PUT_NEXT, PUT_NEAR),
-    (grid("GoToObject-8x8-N2", 1), grid("GoToDoor-8x8")),
+    (GO_TO_OBJECT, grid("GoToDoor-8x8")),
+    (PUT_NEXT, baby("MoveTwoAcrossS5N2")),
     (PICKUP_DIST, FETCH),
     (BLOCKED, UNLOCK_PICKUP),
+    (PUT_NEXT, PUT_NEAR),
+    (GO_TO_LOCAL, GO_TO_OBJECT),
     (grid("LavaCrossingS9N1"), KEY_CORRIDOR),
 ]
 RETENTION_TASKS = (KEY_CORRIDOR, BLOCKED, FETCH)

@@ -4,6 +4,8 @@ import time
 from collections import defaultdict
 
 import gymnasium as gym
+import invention
+import numpy as np
 import protocols
 import pytest
 import report
@@ -14,6 +16,8 @@ from measure import Ledger
 from stats import spread
 from store import Job, Store, stages
 from suites import DOOR_KEY, PARTS, SEEDS, SMALL_DOOR_KEY, SUITES, grid, jobs_of
+
+from aigenc_wrappers.blending import ConceptualSpace
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 
@@ -104,3 +108,25 @@ def test_steps_on_other_tasks_are_counted(monkeypatch, protocol):
     row = protocols.PROTOCOLS[protocol](job, defaultdict(lambda: 0.8))
     assert 0 < row["steps"] <= 300
     assert 0 < row["other_steps"] <= 300 + (protocol != "evaluate") * protocols.OVERSHOOT
+
+
+def test_an_unsolved_held_out_problem_makes_its_controls_mean_a_lower_bound(store, monkeypatch):
+    monkeypatch.setattr(invention, "PROBLEMS", 1)
+    monkeypatch.setattr(invention, "MOST_EPISODES", 1)
+    job = jobs_of("invention")[0]
+    store.add("invention", job, protocols.invent(job._replace(budget=100), {}))
+    table = report.tables("invention", store)
+    assert all(f"| {control} | 1 | 0% |" in table for control in invention.CONTROLS)
+    assert table.count("| >1.0 |") == len(invention.CONTROLS)
+
+
+def test_a_blend_is_sound_only_if_it_is_crisp_and_unlike_both_parents():
+    def look(shape, state, colour):
+        return np.concatenate([np.eye(2)[value] for value in (shape, state, colour)])
+
+    parents, none = np.array([look(0, 0, 0), look(1, 0, 1)]), np.zeros(0)
+    space = ConceptualSpace({"features": parents, "affordances": none, "joins": none, "domains": np.array([2, 2, 2])})
+    assert invention.is_plausible(space, look(0, 0, 1) + 0.2)
+    assert not invention.is_plausible(space, parents.mean(axis=0))
+    assert invention.is_new(space, look(0, 0, 1), parents)
+    assert not invention.is_new(space, look(0, 1, 0), parents)

@@ -3,14 +3,16 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import play, same_observation
+from helpers import LEFT, play, same_observation
+from minigrid.wrappers import FullyObsWrapper
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 import aigenc_wrappers as aigenc
 from aigenc_envs import SealedMiniGrid, ToolMaking
 from aigenc_envs.tool_making.objects import Obstacle, Part
 from aigenc_wrappers import sb3
-from aigenc_wrappers.blending import ConceptualSpace, Impasse, kept_blends
+from aigenc_wrappers.blending import ConceptualSpace, Impasse, NetworkBlender, kept_blends
+from aigenc_wrappers.memory import Fitted
 
 ID = "AIGenC/ToolMaking-v0"
 TRAINED = Path(__file__).parent / "data" / "memory-with-concepts-v1.npz"  # 12,000 steps of rule seed 0
@@ -45,6 +47,11 @@ def _digest(stack):
 def code(part):
     kind, colour, state = part.encode()
     return kind << 16 | state << 8 | colour
+
+
+class Contrary(aigenc.Blender):
+    def blend(self, first, second):
+        return -first
 
 
 class ReadyMade(ToolMaking):
@@ -94,10 +101,6 @@ def test_a_blend_that_works_is_kept_with_its_parents_and_then_blending_stops(mem
 
 
 def test_failed_blends_are_dropped_and_not_tried_again(memory):
-    class Contrary(aigenc.Blender):
-        def blend(self, first, second):
-            return -first
-
     before, env, tried = kept_blends(memory), held_out(0, memory, blender=Contrary), []
     for seed in range(4):
         env.reset(seed=seed)
@@ -131,15 +134,62 @@ def test_the_policy_sees_the_blend_as_a_marked_node_and_its_option_first(memory)
     assert env.slots[0].wanted
 
 
-def test_a_refit_with_other_latents_leaves_the_policys_inputs_as_they_were(memory):
-    arrays = dict(memory.fitted("conceptual_space").arrays)
-    for name in ("vae.mean.weight", "vae.mean.bias", "vae.hidden.weight"):  # the same space, mirrored
-        arrays[name] = -arrays[name]
-    other = memory.copy()
-    other.commit({"conceptual_space": aigenc.memory.Fitted(arrays)})
-    assert np.array_equal(ConceptualSpace.of(other).latents, -ConceptualSpace.of(memory).latents)
-    first, second = (until_a_blend(held_out(1, each, blender="mean")) for each in (memory, other))
+def test_a_refit_moves_the_latents_and_not_the_policys_inputs(memory):
+    old, other = ConceptualSpace.of(memory), memory.copy()
+    order = np.argsort(np.random.default_rng(0).permutation(len(old.features)))
+    new = ConceptualSpace.fit(old.features[order], old.affordances[order], old.domains, np.argsort(order)[old.joins])
+    other.commit({"conceptual_space": Fitted({**new.arrays, "counts": old.arrays["counts"]})})
+    assert np.abs(new.encode(old.features) - old.latents).max() > 0.1
+    first, second = (until_a_blend(held_out(1, each)) for each in (memory, other))
+    assert second.pop("nodes") == pytest.approx(first.pop("nodes"), abs=0.1)
     assert same_observation(first, second)
+
+
+def test_a_kept_blend_goes_before_any_other(memory):
+    assert solved_within(held_out(0, memory), 3)
+    env = held_out(0, memory, blender=Contrary)
+    until_a_blend(env)
+    assert env.env.blend.parents in [k.parents for k in kept_blends(memory) if k.obstacle == env.env.blend.obstacle]
+
+
+def test_a_blend_that_the_policy_ignores_is_given_up(memory):
+    env = held_out(1, memory).env
+    until_a_blend(aigenc.PackGraph(env))
+    blend, turns = env.blend, 0
+    while env.blend is blend and turns < 20:
+        env.step(aigenc.Option("primitive", LEFT))
+        turns += 1
+    assert turns == 12
+
+
+@pytest.mark.parametrize(("threshold", "blends"), [(0.3, True), (0.55, False)])
+def test_only_the_relaxed_threshold_retrieves_tools_for_a_new_obstacle(memory, threshold, blends):
+    env = aigenc.OfferOptions(aigenc.PerceiveConcepts(gym.make(ID, split="held_out", problem=1), memory))
+    env = aigenc.PackGraph(aigenc.BlendConcepts(env, threshold=threshold))
+    play(env, 0)
+    assert bool(env.agent.counters["blends_tried"]) == blends
+
+
+def test_envs_with_different_spaces_may_share_a_blender(memory):
+    old, other, blender = ConceptualSpace.of(memory), memory.copy(), NetworkBlender()
+    swapped = {"joins": old.joins[:, [1, 0, 2]]}
+    other.commit({"conceptual_space": Fitted(old.arrays | swapped)})
+    envs, parents = [held_out(1, each.frozen(), blender=blender) for each in (memory, other)], []
+    for env in envs * 2:
+        until_a_blend(env)
+        parents.append(env.env.blend.parents)
+    assert parents == [parents[0], parents[0][::-1]] * 2
+
+
+def test_a_view_that_hides_the_hand_records_no_trial(memory):
+    before = memory.tally("uses").state()
+    env = aigenc.wrap(FullyObsWrapper(gym.make(ID)), memory)
+    assert sum(play(env, seed)[0]["is_success"] for seed in range(5))
+    assert memory.tally("uses").state() == before
+
+
+def test_a_tool_makers_memory_does_not_stand_in_the_way_of_doors(memory):
+    assert solved_within(aigenc.wrap(gym.make("MiniGrid-KeyCorridorS3R3-v0"), memory), 1)
 
 
 def test_a_frozen_memory_blends_without_changing_and_a_saved_one_blends_alike(memory, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import aigenc_wrappers as aigenc
-from aigenc_wrappers.blending import ConceptualSpace, MeanBlender, NetworkBlender
+from aigenc_wrappers.blending import ConceptualSpace, MeanBlender, NetworkBlender, combiner
 from aigenc_wrappers.blending import space as space_module
 from aigenc_wrappers.testing import check_blender
 
@@ -27,7 +27,7 @@ DATA = [features(look) for look in KNOWN], [affordances(look) for look in KNOWN]
 
 
 def blended(blender, space, first, second):
-    blender.fit(space)
+    blender.space = space
     return space.decode(blender.blend(*(space.encode(list(map(features, looks))) for looks in (first, second))))[0]
 
 
@@ -80,11 +80,12 @@ def test_the_network_makes_a_concept_that_it_has_never_seen_and_the_mean_does_no
     assert blended(MeanBlender(), space, *parents)[0] != pytest.approx(expected, abs=0.2)
 
 
-def test_with_no_join_to_learn_from_the_clustering_loss_still_keeps_blends_plausible():
-    space, pairs = ConceptualSpace.fit(*DATA), list(zip(*itertools.permutations(KNOWN, 2), strict=True))
-    network, mean = (blended(blender, space, *pairs) for blender in (NetworkBlender(), MeanBlender()))
-    crisp = [(np.abs(decoded - decoded.round()).max(axis=1) < 0.25).mean() for decoded in (network, mean)]
-    assert crisp[0] > 0.9 > crisp[1]
+@pytest.mark.parametrize(("weight", "least", "most"), [(combiner._CLUSTERING, 0.9, 1), (0, 0, 0.5)])
+def test_with_no_join_to_learn_from_the_clustering_loss_keeps_blends_plausible(monkeypatch, weight, least, most):
+    monkeypatch.setattr(combiner, "_CLUSTERING", weight)
+    pairs = zip(*itertools.permutations(KNOWN, 2), strict=True)
+    decoded = blended(NetworkBlender(shap=False), ConceptualSpace.fit(*DATA), *pairs)
+    assert least <= (np.abs(decoded - decoded.round()).max(axis=1) < 0.25).mean() <= most
 
 
 @pytest.mark.parametrize(

@@ -11,15 +11,21 @@ from aigenc_wrappers.errors import AigencError
 
 
 class Blender(ABC):
+    space: ConceptualSpace
+    """The space that the parents are in. It is set before `fit`."""
+
     def fit(self, space: ConceptualSpace) -> None:  # noqa: B027 (optional)
-        """Called before `blend`, and again whenever the space has been refitted."""
+        """Called before `blend`, whenever the space is not the one of the last call."""
 
     @abstractmethod
     def blend(self, first: Array, second: Array) -> Array:
         """A latent vector for each row's pair of latent vectors. In making a tool, `first` is the part that is held."""
 
 
-def checked_blend(blender: Blender, label: str, first: Array, second: Array) -> Array:
+def checked_blend(blender: Blender, label: str, space: ConceptualSpace, first: Array, second: Array) -> Array:
+    if getattr(blender, "space", None) is not space:  # envs with different memories may share one blender
+        blender.space = space
+        blender.fit(space)
     latents = np.asarray(blender.blend(first, second))
     if latents.shape != first.shape or latents.dtype.kind not in "fiu" or not np.isfinite(latents).all():
         raise AigencError(
@@ -46,11 +52,8 @@ class NetworkBlender(Blender):
     def __init__(self, shap: bool = True) -> None:
         self._shap = shap
 
-    def fit(self, space: ConceptualSpace) -> None:
-        self._space = space
-
     def blend(self, first: Array, second: Array) -> Array:
-        return _trained(self._space, self._shap)(first, second)
+        return _trained(self.space, self._shap)(first, second)
 
 
 @functools.lru_cache(maxsize=8)

@@ -27,6 +27,8 @@ class Blend(NamedTuple):
     """As predicted. The last columns are the look of what it should work on."""
     promise: float
     """From 0 to 1: how well that fits the obstacle, times how like the blend a found tool is."""
+    novelty: float
+    """From 0 to 1: how unlike it is to the parent that it is more like."""
     action: int
     """What to do to the obstacle."""
     found: int = NO_CONCEPT
@@ -63,7 +65,6 @@ def worth_trying(bench: Workbench, obstacle: int, action: int, present: list[int
 class Imagination:
     def __init__(self, bench: Workbench, space: ConceptualSpace, blender: Blender, label: str) -> None:
         self._bench, self.space, self._blender, self._label = bench, space, blender, label
-        blender.fit(space)
 
     def blends(self, obstacle: int, retrieved: list[Use], present: list[int]) -> list[Blend]:
         """All that are not known to fail."""
@@ -105,14 +106,24 @@ class Imagination:
         if len(parents) < 2:
             return []
         pairs = list(itertools.permutations(range(len(parents)), 2))
-        first, second = self.space.encode(self._looks(parents))[np.transpose(pairs)]
-        latents = checked_blend(self._blender, self._label, first, second)
+        looks = self._looks(parents)
+        first, second = self.space.encode(looks)[np.transpose(pairs)]
+        latents = checked_blend(self._blender, self._label, self.space, first, second)
         features, affordances = self.space.decode(latents)
         target = self._bench.features(obstacle)
         fits = affordances[:, -len(target) :] * target
         promises = np.prod([part.sum(axis=1).clip(0, 1) for part in self.space.split(fits)], axis=0).tolist()
+        novelties = (1 - np.take_along_axis(likeness(features, looks), np.array(pairs), axis=1).max(axis=1)).tolist()
         return [
-            Blend(obstacle, (parents[i], parents[j]), features[row], affordances[row], promises[row], action)
+            Blend(
+                obstacle,
+                (parents[i], parents[j]),
+                features[row],
+                affordances[row],
+                promises[row],
+                novelties[row],
+                action,
+            )
             for row, (i, j) in enumerate(pairs)
         ]
 

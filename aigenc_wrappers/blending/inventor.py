@@ -13,6 +13,7 @@ from aigenc_wrappers.memory.container import Commit
 from aigenc_wrappers.options import Item, Workbench
 
 _MOST_DECISIONS = 12  # for one blend
+_CURIOSITY = 0.1  # where none is promising, the newest blend teaches the most
 _WORTH_NOT_LOOKING = 0.5  # a less promising blend waits until all has been seen, since a join uses up its parts
 
 
@@ -97,7 +98,7 @@ class Inventor:
             self._barren = scene
             return None
         proven = {(k.obstacle, k.parents, 0 if k.made else k.tool) for k in kept_blends(memory)}
-        return max(blends, key=lambda blend: (_plan(blend) in proven, blend.promise))
+        return max(blends, key=lambda blend: (_plan(blend) in proven, blend.promise + _CURIOSITY * blend.novelty))
 
     def _next_option(
         self, graph: ConceptGraph, blend: Blend, targets: dict[int, Item], tools: dict[int, Item]

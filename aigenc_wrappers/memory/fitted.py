@@ -16,6 +16,8 @@ class Fitted:
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]] | None = None) -> None:
         self.arrays = dict(sorted((arrays or {}).items()))
+        for array in self.arrays.values():
+            array.flags.writeable = False  # copies of a memory share what is built from them
         content = b"".join(name.encode() + array.tobytes() for name, array in self.arrays.items())
         self.id = hashlib.blake2b(content, digest_size=12).digest()
 

@@ -47,6 +47,7 @@ class GridOptions(OptionProvider):
     def reset(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._babbled: Counter[tuple[int, int]] = Counter()
+        self._joining = {join.action for join in self._eyes.trials.joins()}
         self._taste_for_putting = appeal.of_putting_unasked(self._eyes.agenda)
 
     def offer(self, graph: ConceptGraph) -> list[Option]:
@@ -99,6 +100,8 @@ class GridOptions(OptionProvider):
                     purpose = appeal.of_deed(eyes.agenda, thing, due, (ACT, action), effect)
                     purpose = purpose or appeal.CLEARS_THE_WAY * (role.in_the_way or role.enabling)
                     promise += appeal.of_sparing(eyes.agenda, thing, effect)
+                    if action in self._joining and eyes.held and eyes.map.unexplored:
+                        promise += appeal.JOINS_BEFORE_LOOKING * eyes.affordances.is_portable(thing.cell)
                     yield self._option(kind, action, node, route, effect is None, rank + promise, purpose)
 
     def _on_terrain(self) -> Iterator[Option]:

@@ -71,7 +71,7 @@ class GridPerceiver(Perceiver):
         had_effect = (on_the_spot or motion == geometry.FORWARD) and self.affordances.learn(
             context, action, after, self.held, reward, terminated
         )
-        if on_the_spot and faced and carried:
+        if on_the_spot and faced and carried and isinstance(self.sight, FirstPerson):  # which shows the hand
             left = NO_CONCEPT if self.is_terrain(after) else after
             certainty = _CERTAINTY_WITH_SLIPS if self.motion.slip_rate else 1.0
             self.trials.note(carried.cell, faced.cell, action, self.held, left, certainty)

@@ -40,10 +40,10 @@ class Part(WorldObj):
 
 
 class Obstacle(WorldObj):
-    """It has a door's type, and its pattern for a state. The right tool removes it."""
+    """Its pattern is its state. Its type is one that MiniGrid's tasks hardly use, so that one memory can serve both."""
 
     def __init__(self, pattern: int, colour: str) -> None:
-        super().__init__("door", colour)
+        super().__init__("floor", colour)
         self.pattern = pattern
 
     def see_behind(self) -> bool:
