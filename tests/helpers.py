@@ -1,5 +1,7 @@
 """Small envs and shortcuts that several test files use."""
 
+from pathlib import Path
+
 import gymnasium as gym
 import minigrid  # noqa: F401
 import numpy as np
@@ -11,6 +13,7 @@ from aigenc_wrappers import sb3
 DOOR_KEY = "MiniGrid-DoorKey-5x5-v0"
 UNLOCK_PICKUP = "MiniGrid-UnlockPickup-v0"
 KEY_CORRIDOR = "MiniGrid-KeyCorridorS3R3-v0"
+TOOL_MAKER = Path(__file__).parent / "data" / "memory-with-concepts-v1.npz"  # 12,000 steps of ToolMaking's rule seed 0
 LEFT, RIGHT, FORWARD, PICKUP, DROP, TOGGLE, DONE = range(7)
 
 

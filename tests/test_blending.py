@@ -1,9 +1,8 @@
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import LEFT, play, same_observation
+from helpers import LEFT, TOOL_MAKER, play, same_observation
 from minigrid.wrappers import FullyObsWrapper
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
@@ -15,12 +14,11 @@ from aigenc_wrappers.blending import ConceptualSpace, Impasse, NetworkBlender, k
 from aigenc_wrappers.memory import Fitted
 
 ID = "AIGenC/ToolMaking-v0"
-TRAINED = Path(__file__).parent / "data" / "memory-with-concepts-v1.npz"  # 12,000 steps of rule seed 0
 
 
 @pytest.fixture
 def memory():
-    return aigenc.Memory.load(TRAINED)
+    return aigenc.Memory.load(TOOL_MAKER)
 
 
 def held_out(problem, memory, **settings):
@@ -140,7 +138,7 @@ def test_a_refit_moves_the_latents_and_not_the_policys_inputs(memory):
     new = ConceptualSpace.fit(old.features[order], old.affordances[order], old.domains, np.argsort(order)[old.joins])
     other.commit({"conceptual_space": Fitted({**new.arrays, "counts": old.arrays["counts"]})})
     assert np.abs(new.encode(old.features) - old.latents).max() > 0.1
-    first, second = (until_a_blend(held_out(1, each)) for each in (memory, other))
+    first, second = (until_a_blend(held_out(0, each)) for each in (memory, other))
     assert second.pop("nodes") == pytest.approx(first.pop("nodes"), abs=0.1)
     assert same_observation(first, second)
 

@@ -6,8 +6,10 @@ import sys
 import gymnasium as gym
 import minigrid  # noqa: F401
 import pytest
+from helpers import TOOL_MAKER
 
 import aigenc_wrappers as aigenc
+from aigenc_envs import ToolMaking
 from aigenc_wrappers import matchers, registry
 
 PARTS = """
@@ -49,6 +51,11 @@ class Provider(GridOptions):
         return result("provider", super().offer(graph), shape=lambda: shape, nan=lambda: nan)
 
 
+class Blender(aigenc.Blender):
+    def blend(self, first, second):
+        return result("blender", first, shape=lambda: first[:, 1:], nan=lambda: first * np.nan)
+
+
 class Completer(aigenc.Completer):
     def complete(self, graph, recall):
         shape, nan = np.ones((1, 1)), np.full((1, graph.features.shape[1]), np.nan)
@@ -62,7 +69,7 @@ HOOK = """
 def aigenc_{role}s():
     return {{{name!r}: {factory}}}
 """
-KEYWORDS = {"perceiver": "perceiver", "matcher": "matcher", "provider": "providers", "completer": "completion"}
+KEYWORDS = {role: role for role in registry.ROLES} | {"provider": "providers", "completer": "completion"}
 NODE = aigenc.ConceptGraph([[1.0]])
 every_role = pytest.mark.parametrize("role", registry.ROLES)
 
@@ -97,6 +104,8 @@ def install(tmp_path, monkeypatch):
 
 
 def wrap(memory=None, **settings):
+    if "blender" in settings:  # it is called only where a tool is wanted
+        return aigenc.wrap(ToolMaking(split="held_out"), memory or aigenc.Memory.load(TOOL_MAKER), **settings)
     return aigenc.wrap(gym.make("MiniGrid-DoorKey-5x5-v0", max_steps=60), memory, **settings)
 
 
@@ -168,7 +177,7 @@ def test_a_bad_factory_is_named(install, factory, fault):
 @pytest.mark.parametrize("fault", ["shape", "nan"])
 def test_a_bad_result_is_named_and_leaves_memory_as_it_was(install, role, fault):
     install("acme", offering("mine"))
-    memory = aigenc.Memory()
+    memory = aigenc.Memory.load(TOOL_MAKER) if role == "blender" else aigenc.Memory()
     before = play(wrap(memory))
     env = wrap(memory, **{KEYWORDS[role]: "mine"})
     sys.modules["acme"].fault = fault

@@ -68,9 +68,10 @@ class Inventor:
         return self._bench.with_imagined_tool(graph, self.blend.features, targets[self.blend.obstacle]), option
 
     def end_episode(self, memory: Memory, success: bool) -> Commit:
-        """What the episode adds to memory. It fits only if it failed with an obstacle that a blend might clear."""
+        """What the episode adds to memory. A first fit waits for a failure at an obstacle that a blend might clear."""
         deltas: Commit = {kept.SECTION: self._kept} if self._kept.counts else {}
-        if self._had_work and not success and (fitted := evidence.refit(self._bench, ConceptualSpace.of(memory))):
+        stored = ConceptualSpace.of(memory)
+        if (stored or (self._had_work and not success)) and (fitted := evidence.refit(self._bench, stored)):
             deltas[space.SECTION] = fitted
         return deltas
 
