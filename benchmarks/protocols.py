@@ -41,6 +41,13 @@ def _solve_others(job, bars, memory):
     return sum(_solve(job, task, cap, bars, memory=memory)[1].steps for task, cap in parse_stages(job.others))
 
 
+def _solve_after_others(job, bars):
+    memory = Memory()
+    other_steps = _solve_others(job, bars, memory)
+    model, _, figures = _solve(job, job.task, job.budget, bars, memory=memory)
+    return model, figures | {"other_steps": other_steps}
+
+
 def _score(model, task):
     episodes = EVALUATION_EPISODES.get(task, USUAL_EVALUATION_EPISODES)
     return {"evaluation_episodes": episodes, "evaluated": round(sb3.evaluate(model, task, episodes).success_rate, 4)}
@@ -52,9 +59,7 @@ def train(job, bars):
 
 def transfer(job, bars):
     """A fresh policy, on the memory that the other tasks left."""
-    memory = Memory()
-    other_steps = _solve_others(job, bars, memory)
-    return _solve(job, job.task, job.budget, bars, memory=memory)[2] | {"other_steps": other_steps}
+    return _solve_after_others(job, bars)[1]
 
 
 def retain(job, bars):
@@ -82,9 +87,7 @@ def evaluate(job, bars):
 
 def watch(job, bars):
     """As `transfer`, with what blending did and cost."""
-    memory = Memory()
-    other_steps = _solve_others(job, bars, memory)
-    model, _, figures = _solve(job, job.task, job.budget, bars, memory=memory)
+    model, figures = _solve_after_others(job, bars)
     agents = model.env.get_attr("agent")
     counts = sum((agent.counters for agent in agents), Counter())
     details = {
@@ -93,7 +96,7 @@ def watch(job, bars):
         "kept": counts["blends_kept"],
         "time": sum(agent.seconds.get("BlendConcepts", 0) for agent in agents) / figures["seconds"],
     }
-    return figures | {"other_steps": other_steps, "details": json.dumps(details)}
+    return figures | {"details": json.dumps(details)}
 
 
 def invent(job, bars):

@@ -22,12 +22,11 @@ def refit(bench: Workbench, space: ConceptualSpace | None) -> Fitted | None:
     A concept's affordances are what bare hands can do with it, and then the mean look of what it has worked on.
     """
     uses, joins = tool_uses(bench), bench.trials.joins()
-    concepts = bench.trials.concepts()
+    concepts, tools = bench.trials.concepts(), {use.tool for use in uses}
     counts = np.array([len(uses), len(joins), len(concepts)])
     known = space is not None and (counts <= _GROWTH * space.arrays["counts"]).all()
-    if known or len({use.tool for use in uses}) < _LEAST_TOOLS:
+    if known or len(tools) < _LEAST_TOOLS:
         return None
-    tools = {use.tool for use in uses}
     row_of = {concept: row for row, concept in enumerate(sorted(concepts, key=lambda c: c not in tools)[:MAX_CONCEPTS])}
     features = np.array([bench.features(concept) for concept in row_of])
     worked_on = np.full_like(features, np.nan)

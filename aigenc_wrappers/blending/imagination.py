@@ -55,9 +55,8 @@ def usual_action(uses: list[Use]) -> int:
     return mode(use.action for use in uses)
 
 
-def worth_trying(bench: Workbench, obstacle: int, action: int, present: list[int]) -> list[int]:
+def worth_trying(bench: Workbench, obstacle: int, action: int, present: list[int], made: set[int]) -> list[int]:
     """What was made for a purpose is worth a try, whatever is known of its sort."""
-    made = {join.product for join in bench.trials.joins()}
     hopeful = [concept for concept in present if concept in made or not bench.rules_out(concept, obstacle, action)]
     return [concept for concept in hopeful if not bench.trials.fails(concept, obstacle, action)]
 
@@ -83,8 +82,8 @@ class Imagination:
 
     def _finding(self, obstacle: int, action: int, retrieved: list[Use], present: list[int]) -> Iterator[Blend]:
         """Blends of remembered tools, each with the present thing most like it."""
-        made = {join.product for join in self._bench.trials.joins()}
-        if usable := worth_trying(self._bench, obstacle, action, present):
+        made = self._bench.trials.products()
+        if usable := worth_trying(self._bench, obstacle, action, present, made):
             looks, tools = self._looks(usable), list(dict.fromkeys(use.tool for use in retrieved))
             parents = tools if len(tools) > 1 else tools * 2  # a lone tool is blended with itself
             for blend in self._combined(obstacle, action, parents):

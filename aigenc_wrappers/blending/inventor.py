@@ -7,7 +7,7 @@ from aigenc_wrappers.blending.blenders import Blender
 from aigenc_wrappers.blending.imagination import Blend, Imagination, retrieve, usual_action, worth_trying
 from aigenc_wrappers.blending.kept import KeptBlend, kept_blends
 from aigenc_wrappers.blending.space import ConceptualSpace
-from aigenc_wrappers.concepts import ConceptGraph, Option, Tally
+from aigenc_wrappers.concepts import NO_CONCEPT, ConceptGraph, Option, Tally
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.memory.container import Commit
 from aigenc_wrappers.options import Item, Workbench
@@ -88,17 +88,17 @@ class Inventor:
         self._had_work = False
         if not obstacles or not tools:
             return None
-        uses, can_join, blends = evidence.tool_uses(self._bench), bool(self._bench.trials.joins()), []
+        uses, made, blends = evidence.tool_uses(self._bench), self._bench.trials.products(), []
         for obstacle in obstacles:
             retrieved = retrieve(self._bench, uses, obstacle, self._threshold)
-            if retrieved and (can_join or worth_trying(self._bench, obstacle, usual_action(retrieved), tools)):
+            if retrieved and (made or worth_trying(self._bench, obstacle, usual_action(retrieved), tools, made)):
                 self._had_work = True
                 blends += self._imagination.blends(obstacle, retrieved, tools) if self._imagination else []
         blends = [blend for blend in blends if _plan(blend) not in self._given_up]
         if not blends:
             self._barren = scene
             return None
-        proven = {(k.obstacle, k.parents, 0 if k.made else k.tool) for k in kept_blends(memory)}
+        proven = {(k.obstacle, k.parents, NO_CONCEPT if k.made else k.tool) for k in kept_blends(memory)}
         return max(blends, key=lambda blend: (_plan(blend) in proven, blend.promise + _CURIOSITY * blend.novelty))
 
     def _next_option(

@@ -52,6 +52,9 @@ class Trials:
     def joins(self) -> list[Join]:
         return [Join(*pair, *verdict) for pair in self._joins.causes() if (verdict := self._joins.verdict(pair))]
 
+    def products(self) -> set[int]:
+        return {join.product for join in self.joins()}
+
     def concepts(self) -> list[int]:
         """Everything that has had a part in a trial."""
         paired = {concept for pair in self._duds.causes() for concept in pair}

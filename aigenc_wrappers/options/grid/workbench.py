@@ -39,15 +39,16 @@ class GridWorkbench(Workbench):
         """Whether it can be taken, changed, entered, and whether it ends the episode."""
         effects = self._effects(concept).values()
         return [
-            any(effect.held_type_after for effect in effects),
+            self._eyes.affordances.is_portable(concept),
             any(not effect.held_type_after and not effect.ending for effect in effects),
             self._eyes.motion.walkable.item(sort_of(concept)),
             any(effect.ending for effect in effects),
         ]
 
     def tools(self) -> list[Item]:
-        held = [item for item in [self._held()] if item]
-        return held + [item for item in self.targets() if self._eyes.affordances.is_portable(item.concept)]
+        held = self._held()
+        portable = [item for item in self.targets() if self._eyes.affordances.is_portable(item.concept)]
+        return portable if held is None else [held, *portable]
 
     def targets(self) -> list[Item]:
         reachable = self._within_reach() if self._eyes.motion.can_steer else []
