@@ -10,7 +10,7 @@ from aigenc_envs import SealedMiniGrid, ToolMaking
 from aigenc_envs.tool_making.objects import Obstacle, Part
 from aigenc_wrappers import sb3
 from aigenc_wrappers.blending import ConceptualSpace, Impasse, NetworkBlender, kept_blends
-from aigenc_wrappers.memory import Fitted
+from aigenc_wrappers.concepts import Fitted
 
 ID = "AIGenC/ToolMaking-v0"
 

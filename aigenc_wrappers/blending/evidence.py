@@ -3,8 +3,8 @@
 import numpy as np
 
 from aigenc_wrappers.blending.space import MAX_CONCEPTS, ConceptualSpace
+from aigenc_wrappers.concepts import Fitted
 from aigenc_wrappers.concepts.trials import Use
-from aigenc_wrappers.memory import Fitted
 from aigenc_wrappers.options import Workbench
 
 _LEAST_TOOLS = 2

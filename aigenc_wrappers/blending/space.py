@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from aigenc_wrappers.concepts import Fitted
 from aigenc_wrappers.errors import AigencError
-from aigenc_wrappers.memory import Fitted, Memory
+from aigenc_wrappers.memory import Memory
 
 if TYPE_CHECKING:
     from aigenc_wrappers.blending.vae import Vae

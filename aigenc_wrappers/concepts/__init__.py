@@ -1,5 +1,6 @@
 """The concept space, in three levels: feature vectors, graphs of objects, and situations."""
 
+from aigenc_wrappers.concepts.fitted import Fitted
 from aigenc_wrappers.concepts.graph import ConceptGraph
 from aigenc_wrappers.concepts.option import MAX_OPTION_STEPS, NO_ACTION, NO_TARGET, PRIMITIVE, Option, Recollection
 from aigenc_wrappers.concepts.situation import Situation, abstract
@@ -15,6 +16,7 @@ __all__ = [
     "PRIMITIVE",
     "ConceptGraph",
     "Experience",
+    "Fitted",
     "GraphSpace",
     "Option",
     "OptionSpace",

@@ -25,6 +25,8 @@ class ConceptGraph:
         details: (nodes, width). What the policy sees but matching ignores, such as positions.
         edge_features: (edges, width). The policy sees them; matching compares only an edge's kind.
         ids: A name for each node, which stays with the thing throughout an episode. By default, its index.
+        scene: A vector of what belongs to no one node. The policy sees it whole.
+        images: Arrays of (channels, height, width), for the policy's convolutional layers.
 
     Attributes:
         recalled, recalled_edges: Which nodes and edges came from memory.
@@ -43,6 +45,8 @@ class ConceptGraph:
         details: ArrayLike | None = None,
         edge_features: ArrayLike | None = None,
         ids: Sequence[Hashable] | None = None,
+        scene: ArrayLike = (),
+        images: Sequence[NDArray[Any]] = (),
     ) -> None:
         self.features = _table("features", features)
         self.kinds = tuple(kinds)
@@ -52,6 +56,7 @@ class ConceptGraph:
         self.ids: tuple[Hashable, ...] = tuple(range(len(self)) if ids is None else ids)
         if len(self.ids) != len(self) or len(set(self.ids)) != len(self):
             raise AigencError(f"The graph has {len(self)} nodes but its ids are {self.ids}. Give each node its own id.")
+        self.scene, self.images = _table("scene", [scene])[0], tuple(images)
         self.recalled: NDArray[np.bool_] = np.zeros(len(self), dtype=bool)
         self.recalled_edges: NDArray[np.bool_] = np.zeros(len(self.edges), dtype=bool)
         self.blended: tuple[int, ...] = ()
@@ -83,10 +88,7 @@ class ConceptGraph:
         return len(self.features)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ConceptGraph) and all(
-            np.array_equal(mine, vars(other)[name]) if isinstance(mine, np.ndarray) else mine == vars(other)[name]
-            for name, mine in vars(self).items()
-        )
+        return isinstance(other, ConceptGraph) and all(_equal(v, vars(other)[name]) for name, v in vars(self).items())
 
     def __repr__(self) -> str:
         return f"ConceptGraph({len(self)} nodes, {len(self.edges)} edges, {len(self.options)} options)"
@@ -135,6 +137,12 @@ class ConceptGraph:
             blended=tuple(node for node, data in enumerate(nodes.values()) if data.get("blended")),
             recalled_edges=np.array([data.get("recalled", False) for *_, data in edges], dtype=bool),
         )
+
+
+def _equal(mine: Any, theirs: Any) -> bool:
+    if isinstance(mine, tuple) and mine and isinstance(mine[0], np.ndarray):
+        return len(mine) == len(theirs) and all(map(np.array_equal, mine, theirs))
+    return np.array_equal(mine, theirs) if isinstance(mine, np.ndarray) else bool(mine == theirs)
 
 
 def _padded(table: NDArray[Any], rows: int, filling: Any) -> NDArray[Any]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from aigenc_wrappers.concepts.fitted import Fitted
+
 Key = tuple[int, ...]
 Outcomes = dict[Key, tuple[float, float]]
 """For each outcome, its weight and the sum of the rewards that came with it."""
@@ -74,8 +76,14 @@ class Overlay:
 class Experience:
     """One episode's overlays, by section name. They are committed when it ends, and dropped if it is abandoned."""
 
-    def __init__(self, long_term: Callable[[str], Tally] = lambda name: Tally()) -> None:
+    def __init__(
+        self,
+        long_term: Callable[[str], Tally] = lambda name: Tally(),
+        fitted: Callable[[str], Fitted] = lambda name: Fitted(),
+    ) -> None:
         self._long_term = long_term
+        self.fitted = fitted
+        """Gives long-term memory's trained model of a name, which has no arrays if there is none."""
         self._overlays: dict[str, Overlay] = {}
 
     def __getitem__(self, name: str) -> Overlay:

@@ -2,13 +2,11 @@
 
 from aigenc_wrappers.memory.completion import Completer, ReturnsCompleter, UnionCompleter
 from aigenc_wrappers.memory.container import Memory
-from aigenc_wrappers.memory.fitted import Fitted
 from aigenc_wrappers.memory.recall import Neighbour, Recall
 from aigenc_wrappers.memory.working import WorkingMemory
 
 __all__ = [
     "Completer",
-    "Fitted",
     "Memory",
     "Neighbour",
     "Recall",

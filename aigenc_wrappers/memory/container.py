@@ -10,12 +10,11 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, TypeVar
 
-from aigenc_wrappers.concepts import Tally
+from aigenc_wrappers.concepts import Fitted, Tally
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.files import atomic_write
 from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import storage
-from aigenc_wrappers.memory.fitted import Fitted
 from aigenc_wrappers.memory.recall import Recaller
 from aigenc_wrappers.memory.situations import DEFAULT_CAPACITY, SituationStore
 from aigenc_wrappers.memory.storage import Section

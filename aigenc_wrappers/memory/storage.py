@@ -9,9 +9,8 @@ from typing import Any, BinaryIO, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from aigenc_wrappers.concepts import Tally
+from aigenc_wrappers.concepts import Fitted, Tally
 from aigenc_wrappers.errors import AigencError
-from aigenc_wrappers.memory.fitted import Fitted
 from aigenc_wrappers.memory.situations import SituationStore
 
 FORMAT = "aigenc-memory"

@@ -1,6 +1,7 @@
 """What a perceiver must do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -14,6 +15,10 @@ class Perceiver(ABC):
     @abstractmethod
     def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace | None:
         """The widths of this env's graphs, or None if it cannot read the env. Called once, before any episode."""
+
+    def recognises(self, first_look: Callable[[], Any]) -> bool:
+        """Whether to be the default, where the spaces cannot tell. `first_look()` resets the env for an observation."""
+        return True
 
     @abstractmethod
     def perceive(self, observation: Any) -> ConceptGraph:

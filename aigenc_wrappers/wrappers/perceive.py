@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import textwrap
 from collections.abc import Callable
@@ -71,7 +72,7 @@ class PerceiveConcepts(ConceptWrapper):
             self.agent.rng = np.random.default_rng([seed, 1])
         if self.memory.is_stray:
             info = info | {"aigenc_error": RaisedOnArrival(STRAY_COPY)}
-        self._experience, self._return, self._steps = Experience(self.memory.tally), 0.0, 0
+        self._experience, self._return, self._steps = Experience(self.memory.tally, self.memory.fitted), 0.0, 0
         graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, self._experience)
         return graph.replace(options=self.primitives), info
 
@@ -121,10 +122,11 @@ class _ByReference:
 
 def _choose_perceiver(choice: Perceiver | str | None, env: gym.Env[Any, Any]) -> tuple[Perceiver, str, GraphSpace]:
     candidates = [part.factory for part in registry.defaults("perceiver")] if choice is None else [choice]
+    first_look = functools.cache(lambda: env.reset()[0])
     for candidate in candidates:
         perceiver, label = registry.build("perceiver", candidate, Perceiver)
         space = perceiver.graph_space(env.observation_space, env.action_space)
-        if isinstance(space, GraphSpace):
+        if isinstance(space, GraphSpace) and (choice is not None or perceiver.recognises(first_look)):
             return perceiver, label, space
     observations = textwrap.shorten(str(env.observation_space), 300, placeholder=" ...")
     spaces = f"the observation space {observations} with the action space {env.action_space}"
