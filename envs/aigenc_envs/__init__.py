@@ -3,9 +3,11 @@
 import gymnasium as gym
 
 from aigenc_envs.sealed import SealedMiniGrid
+from aigenc_envs.sprites import Sprites
 from aigenc_envs.tool_making import ToolMaking
 
-__all__ = ["SealedMiniGrid", "ToolMaking"]
+__all__ = ["SealedMiniGrid", "Sprites", "ToolMaking"]
 
 gym.register("AIGenC/SealedMiniGrid-v0", entry_point="aigenc_envs.sealed:SealedMiniGrid")
+gym.register("AIGenC/Sprites-v0", entry_point="aigenc_envs.sprites:Sprites", max_episode_steps=50)
 gym.register("AIGenC/ToolMaking-v0", entry_point="aigenc_envs.tool_making:ToolMaking")
