@@ -7,12 +7,12 @@ from aigenc_wrappers.hookspecs import hookimpl
 from aigenc_wrappers.matching import CompiledMatcher, Matcher, PotMatcher
 from aigenc_wrappers.memory import Completer, ReturnsCompleter, UnionCompleter
 from aigenc_wrappers.options import GridOptions, OptionProvider
-from aigenc_wrappers.perception import GoalPerceiver, GridPerceiver, Perceiver
+from aigenc_wrappers.perception import GoalPerceiver, GridPerceiver, Perceiver, TilePerceiver
 
 
 @hookimpl
 def aigenc_perceivers() -> dict[str, Callable[[], Perceiver]]:
-    return {"grid": GridPerceiver, "goal": GoalPerceiver}
+    return {"grid": GridPerceiver, "tiles": TilePerceiver, "goal": GoalPerceiver}
 
 
 @hookimpl

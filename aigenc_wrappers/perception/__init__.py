@@ -3,5 +3,6 @@
 from aigenc_wrappers.perception.base import Perceiver
 from aigenc_wrappers.perception.goal import GoalPerceiver
 from aigenc_wrappers.perception.grid.perceiver import GridPerceiver
+from aigenc_wrappers.perception.pixels.tiles.perceiver import TilePerceiver
 
-__all__ = ["GoalPerceiver", "GridPerceiver", "Perceiver"]
+__all__ = ["GoalPerceiver", "GridPerceiver", "Perceiver", "TilePerceiver"]

@@ -33,7 +33,7 @@ class GridWorkbench(Workbench):
         return self._eyes.trials
 
     def features(self, concept: int) -> NDArray[np.float32]:
-        return describe.look_of(concept)
+        return np.concatenate(self._eyes.look(concept), dtype=np.float32)
 
     def affordances(self, concept: int) -> list[float]:
         """Whether it can be taken, changed, entered, and whether it ends the episode."""

@@ -14,6 +14,7 @@ Cells = NDArray[np.int32]
 
 UNSEEN = 0
 TRODDEN = 1  # the agent has stood here, but has not seen the cell, because its own cell shows what it carries
+AGENT_TYPE = 10  # in a whole grid; its state is the heading
 N_CODES = 256
 MAX_VIEW = 63
 _LARGE_VIEW, _HIGH_CODE = 15, 31
@@ -60,6 +61,28 @@ def looks_like_pixels(view: Cells) -> bool:
     """Large, and mostly of colours and states too high to be codes."""
     seen = view[view != UNSEEN]
     return len(view) > _LARGE_VIEW and 2 * int((np.minimum(seen & 255, seen >> 8 & 255) > _HIGH_CODE).sum()) > len(seen)
+
+
+def is_declared_a_view(space: gym.Space[Any], shape: tuple[int, ...]) -> bool:
+    """Whether the space alone tells: a small view, with a compass or a mission beside it."""
+    beside = isinstance(space, gym.spaces.Dict) and bool(space.spaces.keys() & {"direction", "mission"})
+    return beside and has_view_shape(shape) and shape[0] <= _LARGE_VIEW
+
+
+def has_view_shape(shape: tuple[int, ...]) -> bool:
+    return shape[0] == shape[1] and shape[0] % 2 == 1
+
+
+def looks_like_codes(image: Cells) -> bool:
+    """Colours and states are small numbers, and cells repeat."""
+    return max((image & 255).max(), (image >> 8 & 255).max()) <= _HIGH_CODE and repeats(
+        len(np.unique(image)), image.size
+    )
+
+
+def repeats(distinct: int, n_cells: int) -> bool:
+    """Whether so few cells differ that this could be a grid world."""
+    return distinct <= max(2 * n_cells // 3, 8)
 
 
 @njit(cache=True)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,8 @@ SPACE = GraphSpace(
 )
 
 Edge = tuple[int, int, int, float, float]  # source, target, kind, chance, reward
+Look = Callable[[int], tuple[NDArray[np.float64], ...]]
+"""Gives a cell's type, state and colour, in the widths of `LOOK`."""
 
 
 def describe(
@@ -43,13 +46,14 @@ def describe(
     motion: MotionModel,
     affordances: AffordanceModel,
     agenda: Agenda,
+    look: Look,
 ) -> ConceptGraph:
     """The things in order, the agent, the mission's words, and last the unexplored space if some is within reach.
 
     Colour is a detail and a relation, not a feature, so that what is learned of one colour holds for another.
     """
     held = next((thing.cell for thing in things if thing.place == IN_HAND), NOTHING)
-    rows = [_thing_row(t.cell, t.place == IN_HAND, t.within_reach, r) for t, r in zip(things, roles, strict=True)]
+    rows = [_thing_row(t.cell, t.place == IN_HAND, t.within_reach, r, look) for t, r in zip(things, roles, strict=True)]
     rows.append(_flag_row("agent", "hands_full") if held else _flag_row("agent"))
     rows += [_word_row(word, position) for position, word in enumerate(agenda.words)]
     ids = [*(thing.id for thing in things), AGENT, *(("word", position) for position in range(len(agenda.words)))]
@@ -69,10 +73,8 @@ def describe(
     )
 
 
-def look_of(cell: int) -> NDArray[np.float32]:
-    """A cell's type, state and colour, in the widths of `LOOK`."""
-    parts = (_one_hot(type_of(cell), _TYPES), _one_hot(state_of(cell), _STATES), _one_hot(colour_of(cell), _COLOURS))
-    return np.concatenate(parts, dtype=np.float32)
+def one_hot_look(cell: int) -> tuple[NDArray[np.float64], ...]:
+    return _one_hot(type_of(cell), _TYPES), _one_hot(state_of(cell), _STATES), _one_hot(colour_of(cell), _COLOURS)
 
 
 def with_imagined_tool(graph: ConceptGraph, look: NDArray[np.float32], target: int) -> ConceptGraph:
@@ -129,12 +131,12 @@ def _names(things: list[Thing], agenda: Agenda) -> list[Edge]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _thing_row(cell: int, held: bool, within_reach: bool, role: Role) -> NDArray[np.float32]:
+def _thing_row(cell: int, held: bool, within_reach: bool, role: Role, look: Look) -> NDArray[np.float32]:
     values = {"held": _MINOR * held, "out_of_reach": _MINOR * (not within_reach)}
     values |= {name: _ROLE * value for name, value in role._asdict().items()}
     flags = [values.get(name, 0) for name in _FLAGS]
-    what = (_one_hot(type_of(cell), _TYPES), _MINOR * _one_hot(state_of(cell), _STATES), flags)
-    return np.concatenate([*what, np.zeros(N_BEARINGS), _one_hot(colour_of(cell), _COLOURS)], dtype=np.float32)
+    type_part, state_part, colour_part = look(cell)
+    return np.concatenate([type_part, _MINOR * state_part, flags, np.zeros(N_BEARINGS), colour_part], dtype=np.float32)
 
 
 @functools.cache

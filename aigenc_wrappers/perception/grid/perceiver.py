@@ -1,6 +1,6 @@
 """The perceiver for MiniGrid's observation format."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import gymnasium as gym
@@ -12,7 +12,7 @@ from aigenc_wrappers.perception.base import Perceiver
 from aigenc_wrappers.perception.grid import cells, geometry
 from aigenc_wrappers.perception.grid.affordances import NOTHING, AffordanceModel, Context
 from aigenc_wrappers.perception.grid.agenda import ACT, BESIDE, FACE, PUT, Agenda, Event
-from aigenc_wrappers.perception.grid.describe import AGENT, SPACE, describe
+from aigenc_wrappers.perception.grid.describe import AGENT, SPACE, describe, one_hot_look
 from aigenc_wrappers.perception.grid.episode_map import IN_HAND, EpisodeMap, Thing, adjacent
 from aigenc_wrappers.perception.grid.motion import MotionModel
 from aigenc_wrappers.perception.grid.roles import roles_of
@@ -29,25 +29,40 @@ class GridPerceiver(Perceiver):
     It knows the two formats, which `sight` describes. What each code, action and word means, it learns.
     """
 
+    look = staticmethod(one_hot_look)
+
     def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace | None:
-        shape = cells.image_shape(observation_space)
-        if shape is None or not isinstance(action_space, gym.spaces.Discrete) or action_space.n > MAX_ACTIONS:
+        if (shape := cells.image_shape(observation_space)) is None:
             return None
-        self._shape, self.n_actions = shape, int(action_space.n)
+        self._shape, self._is_declared = shape, cells.is_declared_a_view(observation_space, shape)
+        return self._space_for(action_space)
+
+    def _space_for(self, action_space: gym.Space[Any]) -> GraphSpace | None:
+        if not isinstance(action_space, gym.spaces.Discrete) or action_space.n > MAX_ACTIONS:
+            return None
+        self.n_actions = int(action_space.n)
         return SPACE
+
+    def recognises(self, first_look: Callable[[], Any]) -> bool:
+        """Whether the image holds cell codes in one of the two formats, and not a picture or other numbers."""
+        if self._is_declared:  # spares a reset, which some envs' later episodes would show
+            return True
+        image, compass = self._read(first_look())
+        is_view = cells.has_view_shape(image.shape) and image[len(image) // 2, -1] != cells.UNSEEN
+        return bool(is_view or overhead_pose(image, compass)) and cells.looks_like_codes(image)
 
     def perceive(self, observation: Any) -> ConceptGraph:
         """The graph of one view, with nothing learned."""
         return self.reset(observation, Experience())
 
     def reset(self, observation: Any, experience: Experience) -> ConceptGraph:
-        image, compass = cells.read(observation, self._shape)
+        image, compass = self._read(observation)
         self.motion = MotionModel(experience, self.n_actions)
         self.affordances = AffordanceModel(experience, self.n_actions, self.motion.slip_rate)
         self.terrain = TerrainModel(experience)
         self.trials = Trials(experience)
         self._experience = experience
-        self.agenda = Agenda(cells.mission_of(observation), experience)
+        self.agenda = Agenda(self._mission(observation), experience)
         pose = overhead_pose(image, compass)
         self.sight = Overhead(image, pose, self.terrain, experience) if pose else self._first_person(image, compass)
         self.moved_as_expected = True
@@ -95,7 +110,7 @@ class GridPerceiver(Perceiver):
         self.agenda.note(events, self.map.things, self._anything_due)
         if terminated or truncated:
             self.terrain.finish()
-        elif (mission := cells.mission_of(observation)) and mission != self.agenda.mission:
+        elif (mission := self._mission(observation)) and mission != self.agenda.mission:
             self.agenda, self._described = Agenda(mission, self._experience), None
         return self._graph(tuple(relied_on))
 
@@ -127,8 +142,14 @@ class GridPerceiver(Perceiver):
         things = self.map.things
         return [t for t in things if adjacent(thing, t)] or [t for t in things if adjacent(thing, t, diagonally=True)]
 
+    def _read(self, observation: Any) -> tuple[cells.Cells, int | None]:
+        return cells.read(observation, self._shape)
+
+    def _mission(self, observation: Any) -> str:
+        return cells.mission_of(observation)
+
     def _see(self, observation: Any, action: int) -> list[int]:
-        image, compass = cells.read(observation, self._shape)
+        image, compass = self._read(observation)
         if isinstance(self.sight, Overhead):
             if pose := overhead_pose(image, compass):
                 return self.sight.see(image, pose, action)
@@ -137,11 +158,11 @@ class GridPerceiver(Perceiver):
 
     def _first_person(self, view: cells.Cells, compass: int | None) -> FirstPerson:
         width, height = view.shape
-        if width != height or width % 2 == 0 or cells.looks_like_pixels(view):
+        if not cells.has_view_shape(view.shape) or cells.looks_like_pixels(view):
             raise AigencError(
                 f"The env's {width}x{height} image is neither an agent's view of cell codes, with an odd side, nor a "
-                "whole grid as FullyObsWrapper gives. For pixels or any other format, pass "
-                "perceiver= with a Perceiver of your own or a plugin's name."
+                "whole grid as FullyObsWrapper gives. For pixels or any other format, leave perceiver= out, or pass "
+                "a Perceiver of your own or a plugin's name."
             )
         return FirstPerson(view, compass, self.terrain)
 
@@ -156,7 +177,7 @@ class GridPerceiver(Perceiver):
             self.roles = roles_of(things, self.affordances, self.agenda)
             self._anything_due = any(r.wanted and t.within_reach for r, t in zip(self.roles, things, strict=True))
             self._structure = describe(
-                things, self.roles, self.map.unexplored, self.motion, self.affordances, self.agenda
+                things, self.roles, self.map.unexplored, self.motion, self.affordances, self.agenda, self.look
             )
             self._places = np.array([thing.place for thing in things], dtype=np.int32).reshape(-1, 2)
         details = self._structure.details.copy()

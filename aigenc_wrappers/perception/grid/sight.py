@@ -5,12 +5,11 @@ import numpy as np
 from aigenc_wrappers.concepts import Experience
 from aigenc_wrappers.perception.grid import geometry
 from aigenc_wrappers.perception.grid.affordances import NOTHING
-from aigenc_wrappers.perception.grid.cells import TRODDEN, UNSEEN, Cells, state_of, type_of
+from aigenc_wrappers.perception.grid.cells import AGENT_TYPE, TRODDEN, UNSEEN, Cells, state_of, type_of
 from aigenc_wrappers.perception.grid.episode_map import EpisodeMap
 from aigenc_wrappers.perception.grid.geometry import MOTIONS, Pose
 from aigenc_wrappers.perception.grid.terrain import TerrainModel
 
-_AGENT_CODE = 10
 _RULED_OUT = 1_000_000
 _USUAL_VIEW = 7
 
@@ -63,7 +62,7 @@ class FirstPerson:
 
 def overhead_pose(world: Cells, compass: int | None) -> Pose | None:
     """The agent's pose, if this is a whole grid in the format of MiniGrid's `FullyObsWrapper`."""
-    places = np.argwhere(world >> 16 == _AGENT_CODE).tolist()
+    places = np.argwhere(world >> 16 == AGENT_TYPE).tolist()
     if len(places) != 1 or (world == UNSEEN).any():
         return None
     (x, y), heading = places[0], state_of(world.item(*places[0]))

@@ -1,0 +1,1 @@
+"""Reading a picture that is made of tiles as a grid of cells."""
