@@ -8,11 +8,12 @@ from aigenc_wrappers.matching import CompiledMatcher, Matcher, PotMatcher
 from aigenc_wrappers.memory import Completer, ReturnsCompleter, UnionCompleter
 from aigenc_wrappers.options import GridOptions, OptionProvider
 from aigenc_wrappers.perception import GoalPerceiver, GridPerceiver, Perceiver, TilePerceiver
+from aigenc_wrappers.perception.spaces.perceiver import SpacesPerceiver
 
 
 @hookimpl
 def aigenc_perceivers() -> dict[str, Callable[[], Perceiver]]:
-    return {"grid": GridPerceiver, "tiles": TilePerceiver, "goal": GoalPerceiver}
+    return {"grid": GridPerceiver, "tiles": TilePerceiver, "goal": GoalPerceiver, "spaces": SpacesPerceiver}
 
 
 @hookimpl

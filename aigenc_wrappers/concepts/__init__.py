@@ -3,6 +3,7 @@
 from aigenc_wrappers.concepts.fitted import Fitted
 from aigenc_wrappers.concepts.graph import ConceptGraph
 from aigenc_wrappers.concepts.option import MAX_OPTION_STEPS, NO_ACTION, NO_TARGET, PRIMITIVE, Option, Recollection
+from aigenc_wrappers.concepts.scene import SceneShape
 from aigenc_wrappers.concepts.situation import Situation, abstract
 from aigenc_wrappers.concepts.spaces import GraphSpace, OptionSpace
 from aigenc_wrappers.concepts.tally import Experience, Overlay, Tally
@@ -22,6 +23,7 @@ __all__ = [
     "OptionSpace",
     "Overlay",
     "Recollection",
+    "SceneShape",
     "Situation",
     "Tally",
     "Trials",

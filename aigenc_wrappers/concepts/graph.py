@@ -31,6 +31,7 @@ class ConceptGraph:
     Attributes:
         recalled, recalled_edges: Which nodes and edges came from memory.
         blended: Those of the recalled nodes that blending has invented.
+        outlook: What followed in similar scenes, as `SceneShape.outlook_width` lists it. Empty if nothing is recalled.
         options: What can be done next.
         rewards: The reward at each primitive step since the last decision.
         relied_on: The ids of the things that those steps used, or None if the perceiver cannot tell.
@@ -60,6 +61,7 @@ class ConceptGraph:
         self.recalled: NDArray[np.bool_] = np.zeros(len(self), dtype=bool)
         self.recalled_edges: NDArray[np.bool_] = np.zeros(len(self.edges), dtype=bool)
         self.blended: tuple[int, ...] = ()
+        self.outlook: NDArray[np.float32] = np.zeros(0, np.float32)
         self.options: tuple[Option, ...] = ()
         self.rewards: tuple[float, ...] = ()
         self.relied_on: tuple[Hashable, ...] | None = None
@@ -99,6 +101,8 @@ class ConceptGraph:
 
         parallel = len(np.unique(self.edges[:, :2], axis=0)) < len(self.edges)
         graph = nx.MultiDiGraph() if parallel else nx.DiGraph()
+        if len(self.scene) or self.images:
+            graph.graph.update(scene=self.scene.copy(), images=self.images)
         for node, name in enumerate(self.ids):
             details = {"details": self.details[node].copy()} if self.details.shape[1] else {}
             origin = {"recalled": bool(self.recalled[node]), "blended": node in self.blended}
@@ -132,6 +136,8 @@ class ConceptGraph:
             details=_optional_rows([data.get("details") for data in nodes.values()]),
             edge_features=_optional_rows([data.get("features") for *_, data in edges]),
             ids=list(nodes),
+            scene=graph.graph.get("scene", ()),
+            images=graph.graph.get("images", ()),
         ).replace(
             recalled=np.array([data.get("recalled", False) for data in nodes.values()], dtype=bool),
             blended=tuple(node for node, data in enumerate(nodes.values()) if data.get("blended")),

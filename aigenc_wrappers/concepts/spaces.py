@@ -11,9 +11,11 @@ import numpy as np
 
 from aigenc_wrappers.concepts.graph import ConceptGraph
 from aigenc_wrappers.concepts.option import PRIMITIVE, Option
+from aigenc_wrappers.concepts.scene import SceneShape
 from aigenc_wrappers.errors import AigencError
 
 MAX_NODES = 512  # matching's memory grows with the square of this, and its time with the cube or more
+MAX_EDGES = 16 * MAX_NODES
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -24,7 +26,12 @@ class GraphSpace(gym.Space[ConceptGraph]):
         feature_width, detail_width, edge_feature_width: The columns of the graph's arrays of those names.
         kinds: Every edge kind that may occur.
         bound: No value is larger in size. Up to a bound of 8, observations are packed in half precision.
+        room: The nodes that `PackGraph` makes room for by default. Where this is given, it drops none of a graph's own.
     """
+
+    # As defaults of the class, these hold for a space that was saved without them.
+    room: int | None = None
+    scene: SceneShape | None = None
 
     def __init__(
         self,
@@ -34,8 +41,10 @@ class GraphSpace(gym.Space[ConceptGraph]):
         detail_width: int = 0,
         edge_feature_width: int = 0,
         bound: float = np.inf,
+        room: int | None = None,
     ) -> None:
         super().__init__()
+        self.room = room
         self.feature_width = feature_width
         self.kinds = tuple(kinds)
         self.detail_width = detail_width
@@ -48,12 +57,20 @@ class GraphSpace(gym.Space[ConceptGraph]):
         space.option_kinds = tuple(dict.fromkeys((*self.option_kinds, *kinds)))
         return space
 
+    def with_scene(self, scene: SceneShape) -> GraphSpace:
+        space = copy.copy(self)
+        space.scene, space.bound = scene, np.inf
+        return space
+
     def conform(self, graph: ConceptGraph) -> ConceptGraph:
         """The graph with this space's numbering of edge kinds. Raises if it does not fit."""
         if not isinstance(graph, ConceptGraph):
             raise AigencError(f"Expected a ConceptGraph, not {type(graph).__name__}. Return ConceptGraph(features).")
         if len(graph) > MAX_NODES:
             raise AigencError(f"The graph has {len(graph)} nodes. Keep the {MAX_NODES} most relevant, or fewer.")
+        scene = self.scene or SceneShape(0, 0, 0)
+        if len(graph.scene) != scene.width or len(graph.images) != len(scene.images):
+            raise AigencError("The graph's scene or images are not those of its GraphSpace. Have a Scene set both.")
         widths = {"features": self.feature_width, "details": self.detail_width}
         for name, width in (*widths.items(), ("edge_features", self.edge_feature_width)):
             table = getattr(graph, name)
@@ -86,7 +103,7 @@ class GraphSpace(gym.Space[ConceptGraph]):
 
     def sample(self, mask: Any = None, probability: Any = None) -> ConceptGraph:
         rng, size = self.np_random, min(self.bound, 1.0)
-        n_nodes = int(rng.integers(0, 8))
+        n_nodes, scene = int(rng.integers(0, 1 if self.room == 0 else 8)), self.scene or SceneShape(0, 0, 0)
         n_edges = n_nodes if self.kinds else 0
         return ConceptGraph(
             rng.uniform(-size, size, (n_nodes, self.feature_width)),
@@ -94,6 +111,8 @@ class GraphSpace(gym.Space[ConceptGraph]):
             self.kinds,
             details=rng.uniform(-size, size, (n_nodes, self.detail_width)),
             edge_features=rng.uniform(-size, size, (n_edges, self.edge_feature_width)),
+            scene=rng.uniform(0, 1, scene.width),
+            images=[np.zeros(shape, np.uint8 if is_bytes else np.float32) for shape, is_bytes in scene.images],
         )
 
     @property
@@ -106,7 +125,8 @@ class GraphSpace(gym.Space[ConceptGraph]):
     def __repr__(self) -> str:
         return (
             f"GraphSpace({self.feature_width}, {self.kinds}, detail_width={self.detail_width}, "
-            f"edge_feature_width={self.edge_feature_width}, bound={self.bound}, option_kinds={self.option_kinds})"
+            f"edge_feature_width={self.edge_feature_width}, bound={self.bound}, option_kinds={self.option_kinds}, "
+            f"room={self.room}, scene={self.scene})"
         )
 
 

@@ -7,6 +7,7 @@ import os
 import uuid
 import weakref
 from collections import deque
+from collections.abc import Sized
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, TypeVar
 
@@ -27,7 +28,7 @@ BLANK_LINEAGE = bytes(LINEAGE_BYTES)
 _SITUATIONS = "situations"
 _JOURNAL_LENGTH = 256
 _CACHED_MATCHERS = 4
-_Kind = TypeVar("_Kind", Tally, Fitted)
+_Kind = TypeVar("_Kind", bound=Section)
 
 STRAY_COPY = (
     "This Memory is a copy of one in another process, whose owner would never see what it learns. "
@@ -67,7 +68,8 @@ class Memory:
     It changes only when an episode ends.
 
     Args:
-        capacity: The most situations that it holds. See `SituationStore` for which are evicted.
+        capacity: The most situations that each of its stores holds. `SituationStore`, `SceneStore` and `Table` say what
+            happens past that.
     """
 
     _viewed: Memory | None = None  # keeps a view's memory alive, for `owned`
@@ -84,8 +86,8 @@ class Memory:
         return self
 
     def __len__(self) -> int:
-        """The number of stored situations."""
-        return len(self.situations)
+        """The number of stored situations: graphs, scenes and states."""
+        return sum(len(section) for section in self._content.sections.values() if isinstance(section, Sized))
 
     def __bool__(self) -> bool:
         return True  # or `memory or Memory()` would discard an empty one
@@ -106,14 +108,16 @@ class Memory:
 
     def tally(self, name: str) -> Tally:
         """The section of counts with this name."""
-        return self._section(name, Tally)
+        return self.section(name, Tally)
 
     def fitted(self, name: str) -> Fitted:
         """The section with this name that holds a trained model."""
-        return self._section(name, Fitted)
+        return self.section(name, Fitted)
 
-    def _section(self, name: str, kind: type[_Kind]) -> _Kind:
-        section = self._content.sections.get(name) or self._content.sections.setdefault(name, kind())
+    def section(self, name: str, kind: type[_Kind]) -> _Kind:
+        """The section with this name, which starts empty."""
+        if (section := self._content.sections.get(name)) is None:
+            section = self._content.sections[name] = kind()
         if not isinstance(section, kind):
             raise AigencError(f"The memory's section {name!r} is not a {kind.__name__}. Choose another name.")
         return section
@@ -141,7 +145,7 @@ class Memory:
     def _merge(self, deltas: Commit) -> None:
         content = self._content
         for name, delta in deltas.items():
-            content.sections.setdefault(name, type(delta)()).merge(delta)
+            self.section(name, getattr(delta, "section_type", type(delta))).merge(delta)
         content.revision += 1
         content.journal.append(deltas)
         if content.lineage == BLANK_LINEAGE:

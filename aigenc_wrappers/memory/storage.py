@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from aigenc_wrappers.concepts import Fitted, Tally
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory.situations import SituationStore
+from aigenc_wrappers.memory.standing import Standing
+from aigenc_wrappers.memory.steps import SceneStore, Table
 
 FORMAT = "aigenc-memory"
 VERSION = 1
@@ -30,7 +32,9 @@ class Section(Protocol):
     def from_state(cls, state: dict[str, Any]) -> Self: ...
 
 
-_SECTION_TYPES: dict[str, type[Section]] = {kind.kind: kind for kind in (Tally, SituationStore, Fitted)}
+_SECTION_TYPES: dict[str, type[Section]] = {
+    kind.kind: kind for kind in (Tally, SituationStore, Fitted, SceneStore, Table, Standing)
+}
 
 
 def digest(sections: dict[str, Section]) -> str:

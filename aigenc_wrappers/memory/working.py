@@ -34,6 +34,9 @@ class WorkingMemory:
         self._decisions: list[_Decision] = []
         self.ranker = Ranker()
 
+    def __len__(self) -> int:
+        return len(self._decisions)
+
     def record(self, graph: ConceptGraph, recall: Recall, option: Option, result: ConceptGraph) -> None:
         """Note that `option` led from `graph` to `result`."""
         if len(self._decisions) == MAX_DECISIONS:

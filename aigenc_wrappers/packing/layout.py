@@ -40,6 +40,10 @@ class Layout:
     slot_values: `SLOT_VALUES`.
     last_option: how many primitive steps led to this observation, then the reward at each.
     lineage: the stamp of the memory.
+    scene: the graph's scene, then its outlook.
+    image0, image1 and so on: channels first.
+
+    With a scene, an array that could hold nothing is left out, since each costs time on every step.
     """
 
     graph: GraphSpace
@@ -53,15 +57,23 @@ class Layout:
     """A goal env's own keys, which are passed through."""
     flat: bool = False
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the policy reads a scene and takes the env's own actions, much as it would unwrapped."""
+        return self.graph.scene is not None and not self.has_options
+
+    @cached_property
+    def real(self) -> type[Any]:
+        return np.float16 if self.graph.bound <= _HALF_PRECISION_BOUND else np.float32
+
     @cached_property
     def fields(self) -> dict[str, Field]:
-        graph, bound = self.graph, max(self.graph.bound, 1.0)
-        real: type[Any] = np.float16 if bound <= _HALF_PRECISION_BOUND else np.float32
+        graph, bound, real = self.graph, max(self.graph.bound, 1.0), self.real
         node_width = len(NODE_FLAGS) + graph.feature_width + graph.detail_width
         largest_index = max(self.max_nodes, 2 * len(graph.kinds), len(graph.option_kinds), self.n_actions)
         index: type[Any] = np.uint8 if largest_index < 256 else np.int16
         largest_reward = float(np.finfo(real if self.flat else np.float32).max) / 2
-        return {
+        fields = {
             "nodes": Field((self.max_nodes, node_width), real, -bound, bound),
             "edges": Field((self.max_edges, 3), index, 0, largest_index),
             "edge_features": Field((self.max_edges, max(graph.edge_feature_width, 1)), real, -bound, bound),
@@ -70,6 +82,15 @@ class Layout:
             "last_option": Field((1 + MAX_OPTION_STEPS,), np.float32, -largest_reward, largest_reward),
             "lineage": Field((STAMP_BYTES,), np.uint8, 0, 255),
         }
+        if graph.scene is None:
+            return fields
+        fields["scene"] = Field((graph.scene.width + graph.scene.outlook_width,), np.float32, -np.inf, np.inf)
+        for number, (shape, is_bytes) in enumerate(graph.scene.images):
+            fields[f"image{number}"] = Field(shape, np.uint8, 0, 255) if is_bytes else Field(shape, real, -bound, bound)
+        unused = ["nodes", "edges", "edge_features"] * (not self.max_nodes)
+        if not self.has_options:
+            unused += ["slot_links", "last_option", *["slot_values"] * (not self.n_actions)]
+        return {name: field for name, field in fields.items() if name not in unused}
 
     @cached_property
     def _columns(self) -> dict[str, slice]:
@@ -83,9 +104,8 @@ class Layout:
         }
         space: gym.Space[Any]
         if self.flat:
-            dtype = self.fields["nodes"].dtype
-            low, high = np.concatenate([(box.low, box.high) for box in boxes.values()], axis=1).astype(dtype)
-            space = gym.spaces.Box(low, high, dtype=dtype)
+            low, high = np.concatenate([(box.low, box.high) for box in boxes.values()], axis=1).astype(self.real)
+            space = gym.spaces.Box(low, high, dtype=self.real)
         else:
             space = gym.spaces.Dict({**boxes, **dict(self.goals)})
         vars(space)["aigenc_layout"] = self
@@ -95,9 +115,11 @@ class Layout:
         """An observation from each field's row, or a batch from batches of them."""
         if not self.flat:
             return arrays
-        _, _, low, high = self.fields["last_option"]
-        rows = [arrays[name].clip(low, high) if name == "last_option" else arrays[name] for name in self.fields]
-        return np.concatenate(rows, axis=-1, dtype=self.fields["nodes"].dtype)
+        rows = [
+            arrays[name].clip(low, high) if name == "last_option" else arrays[name]
+            for name, (_, _, low, high) in self.fields.items()
+        ]
+        return np.concatenate(rows, axis=-1, dtype=self.real)
 
     def read(self, observations: Any, name: str) -> Any:
         """One field of an observation or of a batch of them, as NumPy or torch, in its own shape."""

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import NO_TARGET, ConceptGraph, Option
+from aigenc_wrappers.concepts.spaces import MAX_EDGES, MAX_NODES
+from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing.layout import NODE_FLAGS, PRIORITY_UNIT, SLOT_BOUND, Layout
 from aigenc_wrappers.packing.stamp import stamp
 
@@ -32,10 +34,34 @@ class Packer:
             ranked[last:] = [ranked[last + int(rng.random() * (len(ranked) - last))]]
         return ranked
 
-    def pack(self, graph: ConceptGraph, slots: Sequence[Option], rewards: Sequence[float], lineage: bytes) -> Any:
+    def pack(
+        self, graph: ConceptGraph, slots: Sequence[Option], rewards: Sequence[float], lineage: bytes | None
+    ) -> Any:
         """A new observation: SB3 keeps the last one of an episode, so arrays cannot be reused."""
-        fields = self.layout.fields
-        arrays = {name: np.zeros(field.shape, field.dtype) for name, field in fields.items()}
+        arrays = {name: np.zeros(field.shape, field.dtype) for name, field in self.layout.fields.items()}
+        kept = self._write_graph(arrays, graph, slots) if len(graph) else None
+        if slots:
+            best = max(option.priority for option in slots)
+            values = np.array([_slot_values(option, best) for option in slots])
+            arrays["slot_values"][: len(slots)] = np.minimum(np.maximum(values, -SLOT_BOUND), SLOT_BOUND)
+        if slots and "slot_links" in arrays:
+            targets = [o.target if kept is None or o.target == NO_TARGET else kept[o.target] for o in slots]
+            links = [(self._kind_number[o.kind], o.action + 1, t + 1) for o, t in zip(slots, targets, strict=True)]
+            arrays["slot_links"][: len(slots)] = links
+        if "last_option" in arrays:
+            arrays["last_option"][: 1 + len(rewards)] = len(rewards), *rewards
+        if "scene" in arrays:
+            width = len(graph.scene)
+            arrays["scene"][:width], arrays["scene"][width : width + len(graph.outlook)] = graph.scene, graph.outlook
+            for number, image in enumerate(graph.images):
+                arrays[f"image{number}"][:] = image
+        if lineage is not None:
+            arrays["lineage"] = stamp(lineage)
+        return self.layout.join({name: array.ravel() for name, array in arrays.items()})
+
+    def _write_graph(
+        self, arrays: dict[str, NDArray[Any]], graph: ConceptGraph, slots: Sequence[Option]
+    ) -> NDArray[np.int64] | None:
         nodes, edges, kept = self._fit(graph, slots)
         self._write_nodes(arrays["nodes"], graph, nodes)
         table = graph.edges[edges]
@@ -43,22 +69,19 @@ class Packer:
         arrays["edges"][:n_edges, :2] = table[:, :2] if kept is None else kept[table[:, :2]]
         arrays["edges"][:n_edges, 2] = table[:, 2] + 1 + len(graph.kinds) * graph.recalled_edges[edges]
         arrays["edge_features"][:n_edges, : graph.edge_features.shape[1]] = graph.edge_features[edges]
-        if slots:
-            best = max(option.priority for option in slots)
-            targets = [o.target if kept is None or o.target == NO_TARGET else kept[o.target] for o in slots]
-            links = [(self._kind_number[o.kind], o.action + 1, t + 1) for o, t in zip(slots, targets, strict=True)]
-            arrays["slot_links"][: len(slots)] = links
-            values = np.array([_slot_values(option, best) for option in slots])
-            arrays["slot_values"][: len(slots)] = np.minimum(np.maximum(values, -SLOT_BOUND), SLOT_BOUND)
-        arrays["last_option"][: 1 + len(rewards)] = len(rewards), *rewards
-        arrays["lineage"] = stamp(lineage)
-        return self.layout.join({name: array.ravel() for name, array in arrays.items()})
+        return kept
 
     def _fit(self, graph: ConceptGraph, slots: Sequence[Option]) -> tuple[Any, Any, NDArray[np.int64] | None]:
         """Indices of the nodes and edges that fit, and each node's new number (-1 if dropped) if any has changed."""
         max_nodes, max_edges = self.layout.max_nodes, self.layout.max_edges
         if len(graph) <= max_nodes and len(graph.edges) <= max_edges:
             return slice(None), slice(None), None
+        own_nodes, own_edges = np.count_nonzero(~graph.recalled), np.count_nonzero(~graph.recalled_edges)
+        if self.layout.graph.room is not None and (own_nodes > max_nodes or own_edges > max_edges):
+            raise AigencError(
+                f"This observation has {own_nodes} nodes and {own_edges} edges, and there is room for {max_nodes} and "
+                f"{max_edges}. Make more with wrap(env, max_nodes=..., max_edges=...), up to {MAX_NODES} and {MAX_EDGES}."
+            )
         order = _by_relevance(graph, slots)
         nodes = order[:max_nodes]
         kept = np.full(len(graph), -1)

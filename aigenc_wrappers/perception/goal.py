@@ -8,15 +8,15 @@ import numpy as np
 from aigenc_wrappers.concepts import ConceptGraph, GraphSpace
 from aigenc_wrappers.perception.base import Perceiver
 
-_GOALS = ("achieved_goal", "desired_goal")
+GOALS = ("achieved_goal", "desired_goal")
 _PLAIN = gym.spaces.Box | gym.spaces.Discrete | gym.spaces.MultiBinary | gym.spaces.MultiDiscrete
 
 
 def goal_spaces(space: gym.Space[Any]) -> tuple[tuple[str, gym.Space[Any]], ...]:
     """The keys to pass through to the learner, if this is a goal env's observation space."""
-    if not isinstance(space, gym.spaces.Dict) or not all(isinstance(space.get(key), _PLAIN) for key in _GOALS):
+    if not isinstance(space, gym.spaces.Dict) or not all(isinstance(space.get(key), _PLAIN) for key in GOALS):
         return ()
-    return tuple((key, space[key]) for key in ("observation", *_GOALS) if isinstance(space.get(key), _PLAIN))
+    return tuple((key, space[key]) for key in ("observation", *GOALS) if isinstance(space.get(key), _PLAIN))
 
 
 class GoalPerceiver(Perceiver):
@@ -29,7 +29,7 @@ class GoalPerceiver(Perceiver):
         if not goal_spaces(observation_space):
             return None
         assert isinstance(observation_space, gym.spaces.Dict)
-        self._spaces = {key: space for key, space in observation_space.items() if key not in _GOALS}
+        self._spaces = {key: space for key, space in observation_space.items() if key not in GOALS}
         if not all(isinstance(space, _PLAIN) for space in self._spaces.values()):
             return None
         return GraphSpace(1, detail_width=sum(gym.spaces.flatdim(space) for space in self._spaces.values()))

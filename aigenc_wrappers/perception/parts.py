@@ -1,5 +1,6 @@
 """Reaching into a nested observation, with errors that name the part at fault."""
 
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,15 @@ from numpy.typing import NDArray
 
 from aigenc_wrappers.errors import AigencError
 
-Path = tuple[str | int, ...]
-"""The keys and indices that lead to a part of an observation."""
+Path = tuple[str | int | EllipsisType | None, ...]
+"""The keys and indices that lead to a part of an observation. An ellipsis stands for any item of a series."""
+ACTION: Path = (None,)
+"""The path of the action, where that is read as an observation is."""
 
 
 def name_of(path: Path) -> str:
-    return "observation" + "".join(f"[{key!r}]" for key in path)
+    keys = ("[...]" if key is ... else f"[{key!r}]" for key in path if key is not None)
+    return ("The action" if path[:1] == ACTION else "observation") + "".join(keys)
 
 
 def part_at(observation: Any, path: Path, above: Path = ()) -> Any:

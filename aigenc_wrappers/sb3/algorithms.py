@@ -19,6 +19,7 @@ from aigenc_wrappers.packing import Layout, layout_of
 from aigenc_wrappers.sb3 import policies
 from aigenc_wrappers.sb3.buffers import COUNTERPARTS
 from aigenc_wrappers.sb3.extractor import GraphExtractor
+from aigenc_wrappers.sb3.plain import plain_settings
 from aigenc_wrappers.sb3.vec_env import Recast, as_vec_env, call_on_stacks, refuse_normalising, sharing_of
 from aigenc_wrappers.wrappers import PackGraph
 
@@ -120,19 +121,12 @@ def algo_kwargs(algo: str, env: gym.Env[Any, Any] | VecEnv, **overrides: Any) ->
     """The settings of `make_model`, the policy among them: `PPO(env=env, **algo_kwargs("ppo", env))`."""
     algorithm, layout = _named(algo), layout_of(env.observation_space)
     _check_fit(algo, env, layout)
-    settings = copy.deepcopy(algorithm.settings)
+    n_envs = env.num_envs if isinstance(env, VecEnv) else 1
+    settings = plain_settings(algo, layout, n_envs) if layout.is_plain else _settings_for_options(algo, n_envs)
     settings["policy"] = algorithm.policy or ("MlpPolicy" if layout.flat else "MultiInputPolicy")
     settings["policy_kwargs"] |= {"features_extractor_class": GraphExtractor} | (
         overrides.pop("policy_kwargs", None) or {}
     )
-    n_envs = env.num_envs if isinstance(env, VecEnv) else 1
-    if algorithm.rollout:
-        settings["n_steps"] = max(algorithm.rollout // n_envs, 8)
-    if algo in ("ppo", "maskable_ppo"):  # whole minibatches, whatever the number of envs
-        settings["n_steps"] -= settings["n_steps"] % 4
-        settings["batch_size"] = settings["n_steps"] * n_envs // 4
-    if issubclass(algorithm.stock, OffPolicyAlgorithm):
-        settings["train_freq"] = max(8 // n_envs, 1)
     if algo in ("td3", "ddpg"):
         shape = env.action_space.shape or ()
         settings["action_noise"] = NormalActionNoise(np.zeros(shape), np.full(shape, 0.1))
@@ -140,6 +134,19 @@ def algo_kwargs(algo: str, env: gym.Env[Any, Any] | VecEnv, **overrides: Any) ->
         settings["gamma"] = call_on_stacks(env, _gamma)[0] if isinstance(env, VecEnv) else env.get_wrapper_attr("gamma")
     settings |= overrides
     return _with_option_buffer(algo, settings, layout) if layout.has_options else settings
+
+
+def _settings_for_options(algo: str, n_envs: int) -> dict[str, Any]:
+    algorithm = ALGORITHMS[algo]
+    settings = copy.deepcopy(algorithm.settings)
+    if algorithm.rollout:
+        settings["n_steps"] = max(algorithm.rollout // n_envs, 8)
+    if algo in ("ppo", "maskable_ppo"):  # whole minibatches, whatever the number of envs
+        settings["n_steps"] -= settings["n_steps"] % 4
+        settings["batch_size"] = settings["n_steps"] * n_envs // 4
+    if issubclass(algorithm.stock, OffPolicyAlgorithm):
+        settings["train_freq"] = max(8 // n_envs, 1)
+    return settings
 
 
 def _with_option_buffer(algo: str, settings: dict[str, Any], layout: Layout) -> dict[str, Any]:

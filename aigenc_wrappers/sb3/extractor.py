@@ -11,15 +11,18 @@ from torch import Tensor, nn
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.packing.layout import SLOT_VALUES
 from aigenc_wrappers.sb3.lineage import LineageGuard
+from aigenc_wrappers.sb3.senses import ImageReader, SceneReader, Standardiser
 
 _EMPTY_SLOT_PRIORITY = -3.0
+_RECALLED = slice(SLOT_VALUES.index("confidence"), SLOT_VALUES.index("harm") + 1)
 
 
 class GraphExtractor(BaseFeaturesExtractor):
     """Message passing over typed edges, both ways. Neither the order of the nodes nor padding changes its output.
 
-    The features are the pooled graph (`width`), a goal env's own keys, and then for each slot its embedding
-    (`slot_width`) followed by its priority in units of `PRIORITY_UNIT` log-odds.
+    The features are the pooled graph (`width`), a goal env's own keys, the scene, each image's encoding, and then for
+    each slot its embedding (`slot_width`) followed by its priority in units of `PRIORITY_UNIT` log-odds. Beside a
+    scene, the env's own actions have no embedding, and a graph that can have no node is left out.
 
     Args:
         width: The size of a node's state.
@@ -29,10 +32,22 @@ class GraphExtractor(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: gym.Space[Any], width: int = 32, rounds: int = 2, slot_width: int = 16):
         layout = layout_of(observation_space)
-        goal_width = sum(get_flattened_obs_dim(space) for _, space in layout.goals)
-        super().__init__(observation_space, width + goal_width + layout.n_slots * (slot_width + 1))
+        shape, n_slots = layout.graph.scene, layout.n_actions if layout.is_plain else layout.n_slots
+        scene = shape and SceneReader(shape, len(SLOT_VALUES[_RECALLED]) * n_slots * layout.is_plain)
+        images = [ImageReader(*image) for image in shape.images] if shape else []
+        widths = [get_flattened_obs_dim(space) for _, space in layout.goals]
+        widths += [width * bool(layout.max_nodes), scene.width if scene else 0, *(image.width for image in images)]
+        slot_width = 0 if layout.is_plain else slot_width
+        super().__init__(observation_space, sum(widths) + n_slots * (slot_width + 1))
         self.layout, self.width, self.slot_width = layout, width, slot_width
-        self.guard = LineageGuard()
+        self.guard, self.scene, self.images = LineageGuard(), scene, nn.ModuleList(images)
+        if layout.max_nodes:
+            self._build_graph_layers(rounds)
+
+    def _build_graph_layers(self, rounds: int) -> None:
+        layout, width = self.layout, self.width
+        self._n_details = layout.graph.detail_width if layout.graph.scene else 0
+        self.details = Standardiser(self._n_details) if self._n_details else None
         self._n_edge_types = 2 * len(layout.graph.kinds) + 1
         self.node_input = nn.Linear(layout.fields["nodes"].shape[1], width)
         self.edge_type = nn.Embedding(2 * self._n_edge_types, width)
@@ -40,25 +55,43 @@ class GraphExtractor(BaseFeaturesExtractor):
         self.messages = nn.ModuleList(nn.Linear(width, width) for _ in range(rounds))
         self.updates = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(rounds))
         self.pool = nn.Linear(2 * width, width)
+        if layout.is_plain:
+            nn.init.normal_(self.edge_type.weight, std=0.5)
+            return
         self.option_kind = nn.Embedding(len(layout.graph.option_kinds) + 1, width)
         self.option_action = nn.Embedding(layout.n_actions + 1, width)
         self.slot_input = nn.Linear(2 * width + len(SLOT_VALUES), width)
-        self.slot_output = nn.Linear(width, slot_width)
+        self.slot_output = nn.Linear(width, self.slot_width)
         for embedding in (self.edge_type, self.option_kind, self.option_action):
             nn.init.normal_(embedding.weight, std=0.5)
 
     def forward(self, observations: Any) -> Tensor:
         self.guard(self.layout.read(observations, "lineage"))
-        nodes, present = self._nodes(observations)
-        total = present.sum(dim=1).clamp(min=1)
-        # States are never negative, so the zeros of padding leave the maximum as it is.
-        pooled = self.pool(torch.cat([nodes.sum(dim=1) / total, nodes.amax(dim=1)], dim=1)).relu()
-        goals = [observations[key].flatten(1) for key, _ in self.layout.goals]
-        return torch.cat([pooled, *goals, self._slots(observations, nodes, pooled).flatten(1)], dim=1)
+        layout, features = self.layout, []
+        if layout.max_nodes:
+            nodes, present = self._nodes(observations)
+            total = present.sum(dim=1).clamp(min=1)
+            # States are never negative, so the zeros of padding leave the maximum as it is.
+            features.append(self.pool(torch.cat([nodes.sum(dim=1) / total, nodes.amax(dim=1)], dim=1)).relu())
+        features += [observations[key].flatten(1) for key, _ in layout.goals]
+        actions = layout.read(observations, "slot_values") if layout.is_plain and layout.n_actions else None
+        if self.scene is not None:
+            scene = layout.read(observations, "scene")
+            if actions is not None:
+                scene = torch.cat([scene, actions[..., _RECALLED].flatten(1)], dim=1)
+            features.append(self.scene(scene))
+        features += [reader(layout.read(observations, f"image{i}")) for i, reader in enumerate(self.images)]
+        if not layout.is_plain:
+            features.append(self._slots(observations, nodes, features[0]).flatten(1))
+        elif actions is not None:
+            features.append(actions[..., 0])
+        return torch.cat(features, dim=1)
 
     def _nodes(self, observations: Any) -> tuple[Tensor, Tensor]:
         """Each node's state, zero for padding, and the mask of real nodes."""
         rows = self.layout.read(observations, "nodes")
+        if self.layout.graph.scene is not None:
+            rows = self._trimmed_and_scaled(rows)
         batch, max_nodes, _ = rows.shape
         present = rows[..., :1] > 0.5
         states = self.node_input(rows * present).relu().flatten(0, 1)
@@ -70,7 +103,8 @@ class GraphExtractor(BaseFeaturesExtractor):
         ends = (edges[:, :2].clamp(0, max_nodes - 1) + graph[:, None] * max_nodes).T
         senders, receivers = ends.flatten(), ends.flip(0).flatten()
         kind = edges[:, 2].clamp(max=self._n_edge_types - 1)
-        features = self.edge_input(self.layout.read(observations, "edge_features")[graph, row])
+        features = self.layout.read(observations, "edge_features")[graph, row]
+        features = self.edge_input(features if self.layout.graph.scene is None else features.asinh())
         # An embedding's own lookup has no second derivative on a batch without edges, and TRPO needs one.
         types = self.edge_type.weight.index_select(0, torch.cat([kind, kind + self._n_edge_types]))
         relation = types + torch.cat([features, features])
@@ -81,6 +115,16 @@ class GraphExtractor(BaseFeaturesExtractor):
             received = torch.zeros_like(states).index_add(0, receivers, sent) * scale
             states = (states + update(torch.cat([states, received], dim=1))).relu()
         return states.view(batch, max_nodes, self.width) * present, present
+
+    def _trimmed_and_scaled(self, rows: Tensor) -> Tensor:
+        """Beside a scene there is far more room than is used, and the details are in the env's own units."""
+        rows = rows[:, : max(int((rows[..., 0] > 0.5).sum(dim=1).max()), 1)]
+        if self.details is None:
+            return rows
+        own = (rows[..., 0] > 0.5) & (rows[..., 1] == 0)
+        details = torch.zeros_like(rows[..., -self._n_details :])
+        details[own] = self.details(rows[..., -self._n_details :][own])
+        return torch.cat([rows[..., : -self._n_details], details], dim=2)
 
     def _slots(self, observations: Any, nodes: Tensor, pooled: Tensor) -> Tensor:
         kind, action, target = self.layout.read(observations, "slot_links").long().clamp(min=0).unbind(-1)

@@ -66,3 +66,15 @@ class SlotHead(_OnSlots):
         if self.baseline is not None:
             scores = scores + self.baseline(features)[:, None]
         return scores.transpose(1, 2).flatten(1)
+
+
+class PriorityHead(_OnSlots):
+    """Adds the priorities of the env's own actions to a stock network's scores, laid out as `SlotHead`'s are."""
+
+    def __init__(self, extractor: GraphExtractor, stock: nn.Module, prior_weight: float = 1.0) -> None:
+        super().__init__(extractor)
+        self.stock, self._prior_weight = stock, prior_weight * PRIORITY_UNIT
+
+    def forward(self, features: Tensor) -> Tensor:
+        scores: Tensor = self.stock(features).unflatten(1, (-1, self._slot_shape[0]))
+        return scores.add(features[:, None, self._start : self._end], alpha=self._prior_weight).flatten(1)

@@ -1,7 +1,7 @@
 """Stock policies with one change: where actions are slots, a `SlotHead` scores them.
 
 A stock last layer has separate weights for each slot and starts uniform. This one shares them, and starts from the
-slots' priorities.
+slots' priorities. Where the actions are the env's own, the stock layers stay, and a `PriorityHead` adds to them.
 """
 
 import copy
@@ -22,7 +22,7 @@ from torch import Tensor, nn
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.buffers import LAST_OPTION, PREDICTIONS
 from aigenc_wrappers.sb3.extractor import GraphExtractor
-from aigenc_wrappers.sb3.heads import SlotHead, SlotSummary
+from aigenc_wrappers.sb3.heads import PriorityHead, SlotHead, SlotSummary
 
 _Q_PER_LOG_ODDS = 0.05
 
@@ -30,6 +30,11 @@ _Q_PER_LOG_ODDS = 0.05
 def _scores_slots(policy: Any, extractor: Any) -> bool:
     discrete = isinstance(policy.action_space, gym.spaces.Discrete)
     return discrete and isinstance(extractor, GraphExtractor) and extractor.layout.has_options
+
+
+def _has_priorities(policy: Any, extractor: Any) -> bool:
+    discrete = isinstance(policy.action_space, gym.spaces.Discrete) and isinstance(extractor, GraphExtractor)
+    return discrete and extractor.layout.is_plain and extractor.layout.n_actions > 0
 
 
 class _SlotActorCritic:
@@ -42,8 +47,10 @@ class _SlotActorCritic:
     def _build(self: Any, lr_schedule: Any) -> None:
         stock_build = super()._build  # type: ignore[misc]
         self.scores_slots = _scores_slots(self, self.pi_features_extractor)
+        self.adds_priorities = _has_priorities(self, self.pi_features_extractor)
         if not self.scores_slots:
-            return stock_build(lr_schedule)
+            stock_build(lr_schedule)
+            return self._add_priorities() if self.adds_priorities else None
         given = self.net_arch
         actor, critic = (given.get("pi", []), given.get("vf", [])) if isinstance(given, dict) else (given, given)
         self.net_arch = {"pi": [], "vf": critic}
@@ -56,6 +63,13 @@ class _SlotActorCritic:
         self.action_net = SlotHead(self.pi_features_extractor, actor, context_width=getattr(self, "lstm_output_dim", 0))
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
 
+    def _add_priorities(self: Any) -> None:
+        actor = nn.Sequential(*self.mlp_extractor.policy_net, self.action_net)
+        self.mlp_extractor.policy_net, self.action_net = (
+            nn.Sequential(),
+            PriorityHead(self.pi_features_extractor, actor),
+        )
+
     def _summarise_slots_for_critic(self: Any, hidden: list[int]) -> None:
         summary = SlotSummary(self.vf_features_extractor)
         layers = create_mlp(summary.width, -1, hidden, self.activation_fn)
@@ -65,8 +79,9 @@ class _SlotActorCritic:
     def predict_values(self: Any, obs: Any, *args: Any, **kwargs: Any) -> Tensor:
         # The rollout buffer gets these values for its last observation, but not that observation itself.
         values: Tensor = super().predict_values(obs, *args, **kwargs)  # type: ignore[misc]
-        vars(values)[LAST_OPTION] = layout_of(self.observation_space).read(obs, "last_option")
-        vars(values)[PREDICTIONS] = self._predictions = self._predictions + 1
+        if not (layout := layout_of(self.observation_space)).is_plain:
+            vars(values)[LAST_OPTION] = layout.read(obs, "last_option")
+            vars(values)[PREDICTIONS] = self._predictions = self._predictions + 1
         return values
 
 
@@ -82,14 +97,20 @@ class RecurrentSlotPolicy(_SlotActorCritic, RecurrentActorCriticPolicy):
     """For RecurrentPPO. The head sees the slots beside the LSTM's output."""
 
     scores_slots: bool
+    adds_priorities: bool
     _bootstrap: Tensor | None = None
 
     def _summarise_slots_for_critic(self, hidden: list[int]) -> None:
         self.mlp_extractor.value_net.insert(0, _LastColumns(self.lstm_output_dim))  # the LSTM has done so
 
+    def _add_priorities(self) -> None:
+        for network in (self.mlp_extractor.policy_net, self.mlp_extractor.value_net):
+            network.insert(0, _LastColumns(self.lstm_output_dim))
+        super()._add_priorities()
+
     def _process_sequence(self, features: Tensor, *args: Any) -> Any:  # type: ignore[override]
         output, states = super()._process_sequence(features, *args)
-        return torch.cat([features, output], dim=1) if self.scores_slots else output, states
+        return torch.cat([features, output], dim=1) if self.scores_slots or self.adds_priorities else output, states
 
     def predict_values(self, obs: Any, *args: Any, **kwargs: Any) -> Tensor:
         self._bootstrap = super().predict_values(obs, *args, **kwargs)
@@ -119,6 +140,8 @@ class SlotDQNPolicy(DQNPolicy):
         network = super().make_q_net()
         if _scores_slots(self, network.features_extractor):
             network.q_net = _value_head(network, 1)
+        elif _has_priorities(self, network.features_extractor):
+            network.q_net = _values_with_priorities(network, network.q_net)
         return network
 
 
@@ -127,6 +150,8 @@ class SlotQRDQNPolicy(QRDQNPolicy):
         network = super().make_quantile_net()
         if _scores_slots(self, network.features_extractor):
             network.quantile_net = _value_head(network, network.n_quantiles)
+        elif _has_priorities(self, network.features_extractor):
+            network.quantile_net = _values_with_priorities(network, network.quantile_net)
         return network
 
 
@@ -134,6 +159,10 @@ def _value_head(network: Any, outputs: int) -> nn.Sequential:
     extractor = network.features_extractor
     head = SlotHead(extractor, network.net_arch, outputs=outputs, prior_weight=_Q_PER_LOG_ODDS, baseline=True)
     return nn.Sequential(head).to(network.device)
+
+
+def _values_with_priorities(network: Any, stock: nn.Module) -> nn.Sequential:
+    return nn.Sequential(PriorityHead(network.features_extractor, stock, _Q_PER_LOG_ODDS))
 
 
 class SlotARSPolicy(ARSPolicy):
@@ -152,6 +181,9 @@ class SlotARSPolicy(ARSPolicy):
         if _scores_slots(self, self.features_extractor):
             assert isinstance(self.features_extractor, GraphExtractor)
             self.action_net = nn.Sequential(SlotHead(self.features_extractor, self.net_arch))
+        elif _has_priorities(self, self.features_extractor):
+            assert isinstance(self.features_extractor, GraphExtractor)
+            self.action_net = nn.Sequential(PriorityHead(self.features_extractor, self.action_net))
 
     def make_features_extractor(self) -> Any:
         extractor_class, kwargs = vars(self)["_extractor"]

@@ -39,6 +39,9 @@ class Agent:
     gamma: float
     memory_was_chosen: bool
     """False if `PerceiveConcepts` made the memory itself, in which case a vector env may swap it for a common one."""
+    world: str
+    """Names the env's spaces, for the parts of memory that envs with other spaces cannot share."""
+    has_options: bool = False
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
     """Apart from the env's own, so that wrapping an env does not change its episodes."""
     counters: Counter[str] = field(default_factory=Counter)

@@ -5,21 +5,25 @@ from typing import Any
 import gymnasium as gym
 
 from aigenc_wrappers import registry
-from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Option, OptionSpace, abstract
+from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Option, abstract
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matchers import choose_matcher
 from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import Completer, Recall, UnionCompleter, WorkingMemory
+from aigenc_wrappers.memory.steps import Foresight
 from aigenc_wrappers.options.base import check_offer
 from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, check_fraction, require_episode
 
 DEFAULT_THRESHOLD = 0.55
+MAX_MATCHED_NODES = 24
+"""Beside a scene, a larger situation is not matched: that would take many times as long as the rest of a step."""
 
 
 class CompleteFromMemory(ConceptWrapper):
     """Adds to each graph what similar situations held, and ranks the options by what came of them.
 
-    It holds the episode's working memory too, which lowers the priority of what has already been done.
+    It holds the episode's working memory too, which lowers the priority of what has already been done. Where the
+    actions are the env's own and the graph has a scene, it also recalls by that; see `Foresight`.
 
     Args:
         matcher: A `Matcher` or its name. By default, compiled partial fused Gromov-Wasserstein.
@@ -45,21 +49,36 @@ class CompleteFromMemory(ConceptWrapper):
         self.relaxed_threshold: float | None = None
         """While this is set, recall uses it in place of `threshold`."""
         self._graph: ConceptGraph | None = None
+        self._foresight = None
+        if (scene := self.graph_space.scene) is not None and not self.agent.has_options:
+            n_actions = len(vars(self.layers[0])["primitives"])
+            self._foresight = Foresight(scene, n_actions, self.agent.gamma, self.agent.world)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         graph, info = self.env.reset(seed=seed, options=options)
         self._working = WorkingMemory(self.agent.gamma)
+        if self._foresight:
+            self._foresight.begin(self.memory, graph)
         return self._complete(graph), info
 
     def _step(self, action: Any) -> Step:
         before = require_episode(self._graph)
         graph, reward, terminated, truncated, info = self.env.step(action)
-        self._working.record(before, self.recall, self._as_option(action), graph)
+        option = self._as_option(action)
+        if self.recall is not None:
+            self._working.record(before, self.recall, option, graph)
+        if self._foresight:
+            self._foresight.record(option.action, graph)
         if (terminated or truncated) and not self.memory.is_frozen:
-            recaller = self.memory.recaller(self._matcher)
-            delta = self._working.consolidate(recaller, self.threshold, info["is_success"], terminated)
-            self.agent.learn({"situations": delta})
-        return self._complete(graph), float(reward), terminated, truncated, info
+            if self._working:
+                recaller = self.memory.recaller(self._matcher)
+                delta = self._working.consolidate(recaller, self.threshold, info["is_success"], terminated)
+                self.agent.learn({"situations": delta})
+            if self._foresight:
+                self.agent.learn(self._foresight.lessons(terminated))
+        # Nothing follows a terminal scene, and `check_env` wants a one-step episode to end alike before and after it.
+        completed = graph if terminated and self._foresight else self._complete(graph)
+        return completed, float(reward), terminated, truncated, info
 
     def _as_option(self, action: Any) -> Option:
         if isinstance(action, Option):
@@ -69,20 +88,29 @@ class CompleteFromMemory(ConceptWrapper):
         return Option(PRIMITIVE, int(action - vars(actions)["start"])) if discrete else Option(PRIMITIVE)
 
     def _complete(self, graph: ConceptGraph) -> ConceptGraph:
-        situation, classes = abstract(graph)
-        threshold = self.threshold if self.relaxed_threshold is None else self.relaxed_threshold
-        neighbours = self.memory.recaller(self._matcher).neighbours(situation, threshold)
-        self._graph, self.recall = graph, Recall(situation, classes, neighbours)
-        self.agent.counters["recalls"] += 1
-        completed = graph
-        if neighbours:
-            self.agent.counters["recalls_with_a_match"] += 1
-            completed = self._completer.complete(graph, self.recall)
+        self._graph = graph
+        self.recall: Recall | None = self._recall(graph)
+        completed, matched = graph, False
+        if self.recall is not None and self.recall.neighbours:
+            completed, matched = self._completer.complete(graph, self.recall), True
             if type(self._completer) is not UnionCompleter:
                 completed = self._checked(graph, completed)
-        # The env's own actions keep their order and carry no priority.
-        ranked = isinstance(self.action_space, OptionSpace)
-        return self._working.ranker.rank(completed, situation.id) if ranked else completed
+        if self._foresight:
+            completed = self._foresight.complete(completed)
+        self.agent.counters["recalls"] += 1
+        self.agent.counters["recalls_with_a_match"] += matched or len(completed.outlook) > 0
+        if self.recall is None or not self.agent.has_options:  # the env's own actions keep their order
+            return completed
+        return self._working.ranker.rank(completed, self.recall.situation.id)
+
+    def _recall(self, graph: ConceptGraph) -> Recall | None:
+        if self._foresight and not len(graph):
+            return None
+        situation, classes = abstract(graph)
+        if self._foresight and len(situation.graph) > MAX_MATCHED_NODES:
+            return None
+        threshold = self.threshold if self.relaxed_threshold is None else self.relaxed_threshold
+        return Recall(situation, classes, self.memory.recaller(self._matcher).neighbours(situation, threshold))
 
     def _checked(self, graph: ConceptGraph, completed: ConceptGraph) -> ConceptGraph:
         try:

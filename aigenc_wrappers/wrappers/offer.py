@@ -38,6 +38,7 @@ class OfferOptions(ConceptWrapper):
             raise AigencError(f"Two providers offer the same kind of option, among {kinds}. Rename or remove one.")
         if self._providers:
             assert isinstance(env.action_space, gym.spaces.Discrete)
+            self.agent.has_options = True
             self._first_action, self._n_actions = int(env.action_space.start), int(env.action_space.n)
             self.observation_space = self.graph_space.with_option_kinds(kinds)
             self.action_space = OptionSpace(self._n_actions)

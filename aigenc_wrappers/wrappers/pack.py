@@ -8,28 +8,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph, Option, OptionSpace
-from aigenc_wrappers.concepts.spaces import MAX_NODES
+from aigenc_wrappers.concepts.spaces import MAX_EDGES, MAX_NODES
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing import Layout, Packer
+from aigenc_wrappers.packing.actions import FlatActions, suits_sb3
 from aigenc_wrappers.packing.box_actions import slot_for_box_action
 from aigenc_wrappers.perception.goal import goal_spaces
+from aigenc_wrappers.perception.parts import checked, part_at
 from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, check_count, require_episode
 from aigenc_wrappers.wrappers.perceive import PerceiveConcepts
 
 DEFAULT_MAX_NODES = 16
 DEFAULT_SLOTS = 8
 _EDGES_PER_NODE = 2.25  # which keeps a million transitions of the default layout under 4 GB
+_EDGES_PER_NODE_OF_ROOM = 8
 
 
 class PackGraph(ConceptWrapper):
     """Packs the graph into arrays, and its options into slots, best first. An action is a slot's number.
 
-    What does not fit is dropped, least relevant first, and counted. An empty slot stands for a full one.
+    What does not fit is dropped, least relevant first, and counted; but where the graph's space states its `room`,
+    a node of the graph's own that does not fit is an error. An empty slot stands for a full one.
 
     Args:
-        max_nodes: Room for nodes.
-        max_edges: Room for edges. By default, 2.25 for each node.
-        n_slots: Room for options. Without options, the actions stay the env's own.
+        max_nodes: Room for nodes. By default, the space's `room`, or else 16.
+        max_edges: Room for edges. By default, 2.25 for each node, or 8 if the space states its `room`.
+        n_slots: Room for options. Without options, the actions stay the env's own, if SB3 can take them.
         layout: "dict", or "flat" for one Box.
         actions: "discrete", or "box" for continuous-action algorithms: one number a slot, which bids for it.
     """
@@ -40,16 +44,21 @@ class PackGraph(ConceptWrapper):
         self,
         env: gym.Env[Any, Any],
         *,
-        max_nodes: int = DEFAULT_MAX_NODES,
+        max_nodes: int | None = None,
         max_edges: int | None = None,
         n_slots: int = DEFAULT_SLOTS,
         layout: str = "dict",
         actions: str = "discrete",
     ) -> None:
         super().__init__(env, max_nodes=max_nodes, max_edges=max_edges, n_slots=n_slots, layout=layout, actions=actions)
+        room = self.graph_space.room
+        max_nodes = (DEFAULT_MAX_NODES if room is None else room or 1) if max_nodes is None else max_nodes
         check_count("max_nodes", max_nodes, 1, MAX_NODES)
-        max_edges = int(_EDGES_PER_NODE * max_nodes) if max_edges is None else max_edges
-        check_count("max_edges", max_edges, 1, 16 * MAX_NODES)
+        if max_edges is None:
+            max_edges = int(
+                (_EDGES_PER_NODE_OF_ROOM if room and self.graph_space.kinds else _EDGES_PER_NODE) * max_nodes
+            )
+        check_count("max_edges", max_edges, 1, MAX_EDGES)
         check_count("n_slots", n_slots, 2, 256)
         if layout not in ("dict", "flat") or actions not in ("discrete", "box"):
             raise AigencError(
@@ -65,12 +74,16 @@ class PackGraph(ConceptWrapper):
         has_options = isinstance(inner, OptionSpace)
         n_actions = inner.n_actions if isinstance(inner, OptionSpace) else len(self._perceive.primitives)
         n_slots = n_slots if has_options else max(n_actions, 1)
+        max_nodes = 0 if room == 0 and self.graph_space.scene and not has_options else max_nodes
         self.layout = Layout(
             self.graph_space, max_nodes, max_edges, n_slots, n_actions, has_options, goals, flat=layout == "flat"
         )
         self.observation_space = self.layout.space()
         self._packer = Packer(self.layout, self.agent.counters)
         self._n_choices = int(inner.n) if isinstance(inner, gym.spaces.Discrete) else n_slots if has_options else None
+        self._flat_actions = None if has_options or suits_sb3(inner) else FlatActions(inner)
+        if self._flat_actions:
+            self.action_space = inner = self._flat_actions.space
         if self._n_choices is not None:
             box = gym.spaces.Box(-1, 1, (self._n_choices,), np.float32)
             self.action_space = box if actions == "box" else gym.spaces.Discrete(self._n_choices)
@@ -92,7 +105,7 @@ class PackGraph(ConceptWrapper):
         require_episode(self.graph)
         graph, reward, terminated, truncated, info = self.env.step(self._inner_action(action))
         self._last_rewards = graph.rewards
-        return self._pack(graph), float(reward), terminated, truncated, info
+        return self._pack(graph, terminated), float(reward), terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are distinct choices now, for MaskablePPO. Never all False."""
@@ -108,10 +121,10 @@ class PackGraph(ConceptWrapper):
 
     def _inner_action(self, action: Any) -> Any:
         if self._n_choices is None:
-            return action
+            return self._flat_actions.restore(action) if self._flat_actions else action
         number = np.asarray(action)
         if number.size > 1 or (number.dtype.kind == "f" and isinstance(self.action_space, gym.spaces.Box)):
-            priorities = [option.priority for option in self.slots] if self.layout.has_options else None
+            priorities = [option.priority for option in self.slots] or None
             choice = slot_for_box_action(action, self._n_choices, priorities)
         elif number.size == 1 and number.dtype.kind in "iu" and 0 <= number.item() < self._n_choices:
             choice = number.item()
@@ -121,9 +134,11 @@ class PackGraph(ConceptWrapper):
             return int(self.env.action_space.start) + choice
         return self.slots[choice % len(self.slots)]
 
-    def _pack(self, graph: ConceptGraph) -> Any:
+    def _pack(self, graph: ConceptGraph, terminated: bool = False) -> Any:
         self.graph, self.slots = graph, self._packer.fill_slots(graph.options, self.agent.rng)
-        observation = self._packer.pack(graph, self.slots, self._last_rewards, self.memory.lineage)
-        for key, _ in self.layout.goals:
-            observation[key] = np.array(self._perceive.raw_observation[key])[()]
+        lineage = None if terminated and self.layout.is_plain else self.memory.lineage  # as nothing was recalled
+        observation = self._packer.pack(graph, self.slots, self._last_rewards, lineage)
+        for key, space in self.layout.goals:
+            goal = part_at(self._perceive.raw_observation, (key,))
+            observation[key] = np.array(checked(goal, space.shape or (), (key,)))[()]
         return observation

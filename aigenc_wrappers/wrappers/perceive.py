@@ -12,14 +12,14 @@ import gymnasium as gym
 import numpy as np
 
 from aigenc_wrappers import registry
-from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Experience, GraphSpace, Option
+from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Experience, GraphSpace, Option, SceneShape
 from aigenc_wrappers.errors import AigencError, RaisedOnArrival
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.memory.container import STRAY_COPY
 from aigenc_wrappers.perception import GridPerceiver, Perceiver
 from aigenc_wrappers.wrappers.base import Agent, ConceptWrapper, Step, check_fraction
+from aigenc_wrappers.wrappers.success import Judge, Success
 
-Success = Callable[[float, bool, dict[str, Any]], bool]
 DEFAULT_GAMMA = 0.99
 MAX_PRIMITIVE_OPTIONS = 64
 
@@ -34,7 +34,7 @@ class PerceiveConcepts(ConceptWrapper):
         perceiver: A `Perceiver` or its name. By default, the first built-in one that can read the env's spaces.
         gamma: The discount per primitive step, for remembered returns and for `make_model`.
         success: Judges an episode from (its return, whether it terminated, its last info). By default the env's own
-            `info["is_success"]` decides, or else whether it terminated with a positive reward above its mean so far.
+            `info["is_success"]` decides, or else whether it ended on a prize or its return ranks high; see `Judge`.
     """
 
     stage = "PerceiveConcepts"
@@ -57,7 +57,7 @@ class PerceiveConcepts(ConceptWrapper):
         check_fraction("gamma", gamma)
         super().__init__(env, memory=_ByReference(memory), perceiver=perceiver, gamma=gamma, success=success)
         eyes, self._label, self.graph_space = _choose_perceiver(perceiver, env)
-        self.agent = Agent(memory, eyes, env.action_space, gamma, chosen)
+        self.agent = Agent(memory, eyes, env.action_space, gamma, chosen, _name_of_world(self.graph_space, env))
         self.observation_space = self.graph_space
         self._success = success
         discrete = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None
@@ -72,8 +72,9 @@ class PerceiveConcepts(ConceptWrapper):
             self.agent.rng = np.random.default_rng([seed, 1])
         if self.memory.is_stray:
             info = info | {"aigenc_error": RaisedOnArrival(STRAY_COPY)}
-        self._experience, self._return, self._steps = Experience(self.memory.tally, self.memory.fitted), 0.0, 0
-        graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, self._experience)
+        self._experience, experience = None, Experience(self.memory.tally, self.memory.fitted)
+        graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, experience)
+        self._experience, self._judge = experience, Judge(self.agent, self._success)
         return graph.replace(options=self.primitives), info
 
     def _step(self, action: Any) -> Step:
@@ -88,15 +89,11 @@ class PerceiveConcepts(ConceptWrapper):
         if self._first_action is not None:
             action = int(action) - self._first_action
         graph = self._perceived(self.agent.perceiver.step, action, self.raw_observation, reward, terminated, truncated)
-        usual_reward = self._return / max(self._steps, 1)
-        self._return, self._steps = self._return + reward, self._steps + 1
+        self._judge.note(reward)
         self.agent.counters["primitive_steps"] += 1
         info = info | {"primitive_steps": 1}
         if terminated or truncated:
-            if self._success is not None:
-                info["is_success"] = self._success(self._return, terminated, info)
-            ended_on_a_prize = terminated and reward > max(usual_reward, 0)
-            info["is_success"] = bool(info.get("is_success", ended_on_a_prize))
+            info["is_success"] = self._judge.verdict(terminated, info)
             self.agent.learn(experience.deltas())
         else:
             self._experience = experience
@@ -129,11 +126,15 @@ def _choose_perceiver(choice: Perceiver | str | None, env: gym.Env[Any, Any]) ->
         if isinstance(space, GraphSpace) and (choice is not None or perceiver.recognises(first_look)):
             return perceiver, label, space
     observations = textwrap.shorten(str(env.observation_space), 300, placeholder=" ...")
-    spaces = f"the observation space {observations} with the action space {env.action_space}"
-    if choice is not None:
-        raise AigencError(f"{label} does not support {spaces}. Choose another perceiver, or leave it out.")
     raise AigencError(
-        f"No built-in perceiver supports {spaces}. They read goal envs, and MiniGrid's uint8 cell codes (the agent's "
-        "view or the whole grid) with Discrete actions. For any other, pass perceiver= with a Perceiver of your own "
-        "or a plugin's name (see `aigenc plugins`)."
+        f"{label} does not support the observation space {observations} with the action space {env.action_space}. "
+        "Choose another perceiver, or leave it out."
     )
+
+
+def _name_of_world(space: GraphSpace, env: gym.Env[Any, Any]) -> str:
+    """From sizes alone, since how a space prints may change with a library's version."""
+    scene, actions = space.scene or SceneShape(0, 0, 0), env.action_space
+    n_actions = gym.spaces.flatdim(actions) if actions.is_np_flattenable else 0
+    sizes = (space.feature_width, space.detail_width, scene.symbols, scene.numbers, scene.action, n_actions)
+    return "-".join(map(str, sizes))

@@ -16,8 +16,9 @@ from aigenc_wrappers.wrappers.base import ConceptWrapper, outermost
 from aigenc_wrappers.wrappers.blend import BlendConcepts
 from aigenc_wrappers.wrappers.complete import DEFAULT_THRESHOLD, CompleteFromMemory
 from aigenc_wrappers.wrappers.offer import OfferOptions, Providers
-from aigenc_wrappers.wrappers.pack import DEFAULT_MAX_NODES, DEFAULT_SLOTS, PackGraph
-from aigenc_wrappers.wrappers.perceive import DEFAULT_GAMMA, PerceiveConcepts, Success
+from aigenc_wrappers.wrappers.pack import DEFAULT_SLOTS, PackGraph
+from aigenc_wrappers.wrappers.perceive import DEFAULT_GAMMA, PerceiveConcepts
+from aigenc_wrappers.wrappers.success import Success
 
 
 def wrap(
@@ -36,7 +37,7 @@ def wrap(
     gamma: float = DEFAULT_GAMMA,
     success: Success | None = None,
     threshold: float = DEFAULT_THRESHOLD,
-    max_nodes: int = DEFAULT_MAX_NODES,
+    max_nodes: int | None = None,
     max_edges: int | None = None,
     n_slots: int = DEFAULT_SLOTS,
 ) -> PackGraph:

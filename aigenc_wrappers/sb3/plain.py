@@ -1,0 +1,33 @@
+"""The algorithms' settings where a decision is one of the env's own actions. One set serves every task."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from aigenc_wrappers.packing import Layout
+
+_ROLLOUT = 1024
+_REPLAY_BYTES = 4 << 30
+
+
+def plain_settings(algo: str, layout: Layout, n_envs: int) -> dict[str, Any]:
+    """Whatever is not named here keeps its stock value."""
+    n_steps = 4 * max(_ROLLOUT // n_envs // 4, 2)
+    size = sum(math.prod(field.shape) * np.dtype(field.dtype).itemsize for field in layout.fields.values())
+    replay = {"buffer_size": max(min(1_000_000, _REPLAY_BYTES // (2 * size)), 2 * n_envs), "learning_rate": 1e-3}
+    settings: dict[str, Any]
+    match algo:
+        case "ppo" | "maskable_ppo" | "recurrent_ppo":
+            settings = {"n_steps": n_steps, "batch_size": n_steps * n_envs // 4, "learning_rate": 1e-3}
+        case "trpo":
+            settings = {"n_steps": n_steps}
+        case "a2c":
+            settings = {}
+        case "dqn" | "qrdqn":
+            settings = replay | {"batch_size": 128, "train_freq": max(4 // n_envs, 1), "target_update_interval": 250}
+        case "ars":
+            settings = {"zero_policy": False, "policy_kwargs": {"net_arch": []}}
+        case _:
+            settings = replay | {"gradient_steps": -1}
+    return {"policy_kwargs": {}} | settings
