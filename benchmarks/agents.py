@@ -6,10 +6,11 @@ from ablations import Blindfold, MlpExtractor, RecallNothing, ShuffledRecall
 from baselines import BASELINES
 from conditions import Slippery
 from measure import N_ENVS, Relay
-from minigrid.wrappers import FullyObsWrapper, ImgObsWrapper
+from minigrid.wrappers import FullyObsWrapper, ImgObsWrapper, RGBImgPartialObsWrapper
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 from unlearned import Unlearned, at_random, top_choice
+from zoo_baselines import ZOO_BASELINES
 
 import aigenc_wrappers as aigenc
 from aigenc_envs import SealedMiniGrid
@@ -55,8 +56,14 @@ pruned_options = partial(Unlearned, choose=at_random, completion=False, blending
 
 AGENTS = {
     **BASELINES,
+    **ZOO_BASELINES,
     **{algo: partial(stack, algo=algo) for algo in sb3.ALGORITHMS},
     "ars": partial(stack, algo="ars", n_envs=1),  # it abandons the episodes of all envs but one
+    "ppo, one env": partial(stack, n_envs=1),
+    "sac, one env": partial(stack, algo="sac", n_envs=1),
+    "sac, no completion": partial(stack, algo="sac", n_envs=1, completion=False),
+    "pixels": partial(under, RGBImgPartialObsWrapper),
+    "pixels, no tiles": partial(under, RGBImgPartialObsWrapper, perceiver="spaces"),
     "subprocesses": partial(under, Relay, vec_env_cls=SubprocVecEnv, vec_env_kwargs=FORK),
     "bare ppo": bare_ppo,
     "sealed": sealed,

@@ -19,16 +19,20 @@ class Ledger:
 
     Solved: of 100 episodes begun in a row, each run to its end, at least 90 succeed and their mean return is at least
     `bar`. An abandoned episode is a failure. The steps are all envs' primitive steps when the last of the 100 ends.
+    A task with a reward threshold sets its own `window`, and asks for no `successes`.
     """
 
     budget: int
     bar: float = MEAN_RETURN
     stops_when_solved: bool = True
+    window: int = WINDOW
+    successes: int = SUCCESSES
     steps: int = 0
     returns: list = field(default_factory=list)  # NaN while an episode runs
     endings: list = field(default_factory=list)  # (steps, return), in the order ended
     solved_at: int | None = None
     start: float = field(default_factory=time.perf_counter)
+    processor_start: float = field(default_factory=time.process_time)
     seconds: float | None = None
 
     def begin(self):
@@ -38,10 +42,10 @@ class Ledger:
     def end(self, episode, episode_return):
         self.returns[episode] = episode_return
         self.endings.append((self.steps, episode_return))
-        nearby = np.array(self.returns[max(episode - WINDOW + 1, 0) : episode + WINDOW])
-        if self.solved_at is None and self.steps <= self.budget and len(nearby) >= WINDOW:
-            windows = np.lib.stride_tricks.sliding_window_view(nearby, WINDOW)
-            if (((windows > 0).sum(axis=1) >= SUCCESSES) & (windows.mean(axis=1) >= self.bar)).any():
+        nearby = np.array(self.returns[max(episode - self.window + 1, 0) : episode + self.window])
+        if self.solved_at is None and self.steps <= self.budget and len(nearby) >= self.window:
+            windows = np.lib.stride_tricks.sliding_window_view(nearby, self.window)
+            if (((windows > 0).sum(axis=1) >= self.successes) & (windows.mean(axis=1) >= self.bar)).any():
                 self.solved_at, self.seconds = self.steps, time.perf_counter() - self.start
 
     @property
@@ -50,7 +54,7 @@ class Ledger:
 
     def summary(self):
         """An unsolved run's steps and seconds are lower bounds."""
-        last = np.array([episode_return for _, episode_return in self.endings[-WINDOW:]] or [0.0])
+        last = np.array([episode_return for _, episode_return in self.endings[-self.window :]] or [0.0])
         return {
             "bar": self.bar,
             "solved": int(self.solved_at is not None),

@@ -1,6 +1,8 @@
 """How a job is run. Each protocol is a function of (a job, the tasks' return bars) that returns a row's figures."""
 
+import importlib
 import json
+import time
 from collections import Counter
 from functools import partial
 
@@ -9,7 +11,7 @@ import invention
 from agents import AGENTS
 from measure import N_ENVS, Ledger, Meter, UntilFinished
 from store import parse_stages
-from suites import EVALUATION_EPISODES, USUAL_EVALUATION_EPISODES
+from suites import EVALUATION_EPISODES, THRESHOLDS, USUAL_EVALUATION_EPISODES
 
 from aigenc_envs import SealedMiniGrid
 from aigenc_wrappers import Memory, sb3
@@ -22,8 +24,8 @@ def _metered(task, ledger, **settings):
     return lambda: Meter(gym.make(task, **settings), ledger)
 
 
-def _learn(model, ledger):
-    model.learn(10**9, callback=UntilFinished(ledger))
+def _learn(model, ledger, horizon=10**9):
+    model.learn(horizon, callback=UntilFinished(ledger))
     figures = ledger.summary()
     if model.env is not None:
         model.env.close()
@@ -55,6 +57,16 @@ def _score(model, task):
 
 def train(job, bars):
     return _solve(job, job.task, job.budget, bars)[2]
+
+
+def reach(job, bars):
+    """Trains until the mean return reaches the task's threshold. Learning-rate schedules end at the cap."""
+    threshold, window = THRESHOLDS[job.task]
+    ledger = Ledger(job.budget, threshold or gym.spec(job.task).reward_threshold, window=window, successes=0)
+    if job.task.startswith("popgym"):
+        importlib.import_module("popgym")
+    figures = _learn(AGENTS[job.agent](_metered(job.task, ledger), job.seed), ledger, job.budget)
+    return figures | {"details": json.dumps({"processor": round(time.process_time() - ledger.processor_start, 2)})}
 
 
 def transfer(job, bars):
@@ -111,4 +123,4 @@ def invent(job, bars):
     return figures | {"details": json.dumps(invention.held_out(model, job.task, job.seed, controls, disguise))}
 
 
-PROTOCOLS = {protocol.__name__: protocol for protocol in (train, transfer, retain, evaluate, watch, invent)}
+PROTOCOLS = {protocol.__name__: protocol for protocol in (train, reach, transfer, retain, evaluate, watch, invent)}

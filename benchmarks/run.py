@@ -18,7 +18,7 @@ from bars import bars
 from forks import as_they_end
 from protocols import PROTOCOLS
 from store import Job, Store, parse_stages
-from suites import SEEDS, SMALL_DOOR_KEY, SUITES, jobs_of, short
+from suites import SEEDS, SMALL_DOOR_KEY, SUITES, THRESHOLDS, jobs_of, short
 
 WARM_UP = Job(SMALL_DOOR_KEY, "ppo", 1_500)
 
@@ -35,7 +35,8 @@ def select(suites, only=None, tasks=None, seeds=SEEDS):
 
 
 def tasks_of(jobs):
-    return {task for job in jobs for task in (job.task, *dict(parse_stages(job.others)))}
+    """The tasks whose bars come from the scripted solver."""
+    return {task for job in jobs for task in (job.task, *dict(parse_stages(job.others)))} - THRESHOLDS.keys()
 
 
 def run(chosen, store, at_once=1):

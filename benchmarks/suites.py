@@ -87,6 +87,19 @@ PARTS = (
 TOOL_MAKING, TOOL_MAKING_STEPS = "AIGenC/ToolMaking-v0", 20_000
 IMPASSE_TASKS = (FULL_MAZE, baby("Unlock", 1))
 
+CART_POLE, ACROBOT, PENDULUM, LANDER = "CartPole-v1", "Acrobot-v1", "Pendulum-v1", "LunarLander-v3"
+TAXI, LAKE, REPEAT = "Taxi-v4", "FrozenLake8x8-v1", "popgym-RepeatPreviousEasy-v0"
+# (the mean return to reach, or None for the registered threshold; over how many episodes in a row). Where harm is
+# sought the window is short, since steps that both sides spend on filling it would hide a difference.
+THRESHOLDS = {
+    **dict.fromkeys((CART_POLE, ACROBOT, LANDER), (None, 20)),
+    PENDULUM: (-200, 20),
+    **dict.fromkeys((TAXI, LAKE), (None, 100)),
+    REPEAT: (0.9, 100),
+}
+HARM_CAPS = {CART_POLE: 100_000, ACROBOT: 1_000_000, LANDER: 1_000_000}  # rl-zoo3's own lengths
+TABLE_CAPS = {TAXI: 150_000, LAKE: 250_000, REPEAT: 60_000}
+
 
 def _usual(task, agent="ppo", protocol="train", after=()):
     """A task has one cap wherever it can, so that suites share their runs."""
@@ -131,6 +144,20 @@ SUITES = {
         for task in (DOOR_KEY, UNLOCK_PICKUP, KEY_CORRIDOR, *IMPASSE_TASKS)
         for agent in ("ppo", "no blending")
     ],
+    "harm": [
+        *(
+            Job(task, agent, cap, "reach")
+            for task, cap in HARM_CAPS.items()
+            for agent in ("unwrapped ppo", "ppo", "no completion")
+        ),
+        *(Job(PENDULUM, agent, 20_000, "reach") for agent in ("unwrapped sac", "sac, one env")),
+    ],
+    "tables": [
+        Job(task, agent, cap, "reach")
+        for task, cap in TABLE_CAPS.items()
+        for agent in ("unwrapped ppo", "frame-stack ppo" if task == REPEAT else "q-learning", "ppo", "no completion")
+    ],
+    "pixels": [_usual(DOOR_KEY, "pixels"), Job(DOOR_KEY, "CnnPolicy ppo", 50_000)],
     "algorithms": [*(_usual(UNLOCK_PICKUP, agent) for agent in ALGORITHMS), Job(UNLOCK_PICKUP, "bare ppo", BARE_CAP)],
 }
 
