@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from aigenc_wrappers.matching import Match, Matcher
     from aigenc_wrappers.memory import Completer, Memory
     from aigenc_wrappers.options import OptionProvider
-    from aigenc_wrappers.perception import Perceiver
+    from aigenc_wrappers.perception import Objects, Perceiver
     from aigenc_wrappers.sb3.extractor import GraphExtractor
     from aigenc_wrappers.wrappers import (
         BlendConcepts,
@@ -36,6 +36,7 @@ __all__ = [
     "Match",
     "Matcher",
     "Memory",
+    "Objects",
     "OfferOptions",
     "Option",
     "OptionProvider",

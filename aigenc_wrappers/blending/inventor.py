@@ -12,7 +12,6 @@ from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.memory.container import Commit
 from aigenc_wrappers.options import Item, Workbench
 
-_MOST_DECISIONS = 12  # for one blend
 _CURIOSITY = 0.1  # where none is promising, the newest blend teaches the most
 _WORTH_NOT_LOOKING = 0.5  # a less promising blend waits until all has been seen, since a join uses up its parts
 
@@ -46,7 +45,7 @@ class Inventor:
             self._kept.merge(KeptBlend(blend.obstacle, blend.parents, tool, not blend.found).as_delta())
             self._counters["blends_kept"] += 1
             self.blend = None
-        elif imagination.fails(blend) or self._decisions == _MOST_DECISIONS:
+        elif imagination.fails(blend) or self._decisions == self._bench.most_decisions:
             self._give_up(blend)
 
     def propose(self, graph: ConceptGraph, memory: Memory) -> tuple[ConceptGraph, Option | None]:

@@ -15,10 +15,15 @@ class Item(NamedTuple):
 
 
 class Workbench(ABC):
-    """It speaks of the graph that its provider was last asked to offer options in."""
+    """It speaks of the latest graph."""
 
-    domains: tuple[int, ...]
-    """The width of each property in a concept's features, such as its shape and its colour."""
+    most_decisions = 12
+    """How long one blend may be tried."""
+
+    @property
+    @abstractmethod
+    def domains(self) -> tuple[int, ...]:
+        """The width of each property in a concept's features, such as its shape and its colour."""
 
     @property
     @abstractmethod

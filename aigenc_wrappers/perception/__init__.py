@@ -3,6 +3,7 @@
 from aigenc_wrappers.perception.base import Perceiver
 from aigenc_wrappers.perception.goal import GoalPerceiver
 from aigenc_wrappers.perception.grid.perceiver import GridPerceiver
+from aigenc_wrappers.perception.objects.perceiver import Objects
 from aigenc_wrappers.perception.pixels.tiles.perceiver import TilePerceiver
 
-__all__ = ["GoalPerceiver", "GridPerceiver", "Perceiver", "TilePerceiver"]
+__all__ = ["GoalPerceiver", "GridPerceiver", "Objects", "Perceiver", "TilePerceiver"]

@@ -8,9 +8,13 @@ import numpy as np
 from aigenc_wrappers import registry
 from aigenc_wrappers.blending import Blend, Blender, Impasse, Inventor
 from aigenc_wrappers.concepts import ConceptGraph, Option
+from aigenc_wrappers.options import Workbench
+from aigenc_wrappers.options.objects import ObjectsWorkbench
+from aigenc_wrappers.perception import Objects
 from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, check_count, check_fraction
 from aigenc_wrappers.wrappers.complete import CompleteFromMemory
 from aigenc_wrappers.wrappers.offer import OfferOptions
+from aigenc_wrappers.wrappers.perceive import MAX_PRIMITIVE_OPTIONS
 
 _LEAD = 8.0  # in log-odds, of a blend's option over the best of the others
 
@@ -18,7 +22,8 @@ _LEAD = 8.0  # in log-odds, of a blend's option over the best of the others
 class BlendConcepts(ConceptWrapper):
     """At an impasse, widens recall, blends concepts into a tool for an obstacle, and offers the way to that tool.
 
-    Blends need an `OfferOptions` under it whose provider has a workbench. Without one, it only widens recall.
+    Blends need a workbench: an option provider's, or that of `Objects` which can be held. Without one, it only widens
+    recall.
 
     Args:
         blender: A `Blender` or its name. By default, a trained network.
@@ -46,10 +51,17 @@ class BlendConcepts(ConceptWrapper):
         self._threshold, self._impasse = threshold, Impasse(patience, stall)
         self._completion = next((layer for layer in self.layers if isinstance(layer, CompleteFromMemory)), None)
         self._offer = next((layer for layer in self.layers if isinstance(layer, OfferOptions)), None)
-        self.workbench = self._offer.workbench() if self._offer else None
+        self.workbench = self._find_workbench()
         self._inventor = (
             Inventor(self.workbench, part, label, threshold, self.agent.counters) if self.workbench else None
         )
+
+    def _find_workbench(self) -> Workbench | None:
+        if self._offer and (bench := self._offer.workbench()):
+            return bench
+        eyes, actions = self.agent.perceiver, self.agent.primitive_actions
+        has_options = isinstance(actions, gym.spaces.Discrete) and actions.n <= MAX_PRIMITIVE_OPTIONS
+        return ObjectsWorkbench(eyes) if isinstance(eyes, Objects) and eyes.can_hold and has_options else None
 
     @property
     def at_impasse(self) -> bool:
@@ -101,9 +113,11 @@ class BlendConcepts(ConceptWrapper):
             self._completion.relaxed_threshold = relaxed if self._impasse.holds else None
 
     def _leading(self, graph: ConceptGraph, option: Option) -> ConceptGraph:
-        assert self._offer is not None
-        self._offer.admit(option)
         others = [other for other in graph.options if other[:3] != option[:3]]
         option = next((other for other in graph.options if other[:3] == option[:3]), option)
-        priority = max(other.priority for other in others) + _LEAD
-        return graph.replace(options=(option._replace(priority=priority, wanted=True), *others))
+        priority = max((other.priority for other in others), default=0) + _LEAD
+        leader = option._replace(priority=priority, wanted=True)
+        if self._offer is None or not self.agent.has_options:  # the env's own keep their order
+            return graph.replace(options=tuple(leader if other is option else other for other in graph.options))
+        self._offer.admit(option)
+        return graph.replace(options=(leader, *others))
