@@ -1,7 +1,7 @@
 """The command line. It imports the heavy modules only inside a command, so that `--help` is quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -21,9 +21,32 @@ def _console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
 @app.callback()
 def aigenc() -> None:
     """Train Stable-Baselines3 agents that see objects and remember situations."""
+
+
+@app.command()
+def pretrain(
+    env_id: Annotated[str, typer.Argument(help="A Gymnasium id of an env that shows images, such as ALE/Pong-v5.")],
+    slots: Annotated[int | None, typer.Option(help="The most objects in a frame, up to 12.", show_default="8")] = None,
+    steps: Annotated[int | None, typer.Option(help="Random steps, over all envs.", show_default="4000")] = None,
+    updates: Annotated[int | None, typer.Option(help="Gradient steps.", show_default="1500")] = None,
+    seed: Annotated[int | None, typer.Option(show_default="0")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write.", show_default="runs/ENV_ID-slots-N")] = None,
+    memory: Annotated[Path | None, typer.Option(help="Add the model to a copy of this memory.")] = None,
+    n_envs: Annotated[int | None, typer.Option(help="Envs that play.", show_default="8")] = None,
+    device: Device = "auto",
+) -> None:
+    """Learn to find objects in an env's images. Write a memory for `aigenc train --memory`, and a picture of masks."""
+    from aigenc_wrappers.commands.pretrain import pretrain_run
+
+    asked = _given(slots=slots, steps=steps, updates=updates, seed=seed, n_envs=n_envs)
+    pretrain_run(_console(), env_id, asked, out, memory, device)
 
 
 @app.command()
@@ -37,7 +60,8 @@ def train(
     out: Annotated[Path | None, typer.Option(help="The run's folder.", show_default="runs/ENV_ID-N")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out from its checkpoint.")] = False,
     memory: Annotated[
-        Path | None, typer.Option(help="Start from a copy of this memory: a Memory.save file or a saved run.")
+        Path | None,
+        typer.Option(help="Start from a copy of the memory in this file, or folder from train or pretrain."),
     ] = None,
     n_envs: Annotated[int | None, typer.Option(min=1, help="Envs that share the memory.", show_default="8")] = None,
     matcher: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
@@ -48,9 +72,8 @@ def train(
     """Train, write the model, its memory, a curve and a GIF, and evaluate on fresh seeds. Ctrl-C saves and stops."""
     from aigenc_wrappers.commands.train import train
 
-    settings = {"env_id": env_id, "algo": algo, "budget": steps, "seed": seed, "n_envs": n_envs}
-    settings |= {"matcher": matcher, "perceiver": perceiver}
-    asked = {name: value for name, value in settings.items() if value is not None}
+    asked = _given(env_id=env_id, algo=algo, budget=steps, seed=seed, n_envs=n_envs)
+    asked |= _given(matcher=matcher, perceiver=perceiver)
     if not train(_console(), asked, out, resume, memory, device, episodes):
         raise typer.Exit(_INTERRUPTED)
 

@@ -1,4 +1,4 @@
-"""The folder that `aigenc train` writes."""
+"""The folders that `aigenc train` and `aigenc pretrain` write."""
 
 import itertools
 import re
@@ -6,21 +6,36 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aigenc_wrappers.errors import AigencError
-from aigenc_wrappers.sb3.runs import IN_FOLDER
+from aigenc_wrappers.memory import Memory
+from aigenc_wrappers.sb3.runs import IN_FOLDER, read_memory
 
 MODEL, MEMORY, TABLE, CURVE, ANIMATION = FILES = (IN_FOLDER, "memory.npz", "episodes.csv", "curve.png", "episode.gif")
+MASKS = "masks.png"
 _DEFAULT_PARENT = Path("runs")
 
 
 def for_new_run(out: Path | None, env_id: str) -> Path:
+    can_resume = out is not None and (out / MODEL).is_file()
+    return _unused(out, env_id, "Choose another folder" + ", or add --resume" * can_resume)
+
+
+def for_pretraining(out: Path | None, env_id: str) -> Path:
+    return _unused(out, f"{env_id}-slots", "Choose another folder")
+
+
+def memory_in(path: Path) -> Memory:
+    """A run's checkpoint comes first, because after a kill it is newer than the memory file beside it."""
+    is_pretrained = not (path / MODEL).is_file() and (path / MEMORY).is_file()
+    return read_memory(path / MEMORY if is_pretrained else path)
+
+
+def _unused(out: Path | None, stem: str, fix: str) -> Path:
     if out is None:
-        return next(folder for folder in _numbered(env_id) if not folder.exists())
+        return next(folder for folder in _numbered(stem) if not folder.exists())
     if out.exists() and not out.is_dir():
         raise AigencError(f"--out {out} is a file. Give a folder.")
-    if taken := [name for name in FILES if (out / name).exists()]:
-        raise AigencError(
-            f"--out {out} already holds a run ({', '.join(taken)}). Choose another folder, or add --resume."
-        )
+    if taken := [name for name in (*FILES, MASKS) if (out / name).exists()]:
+        raise AigencError(f"--out {out} already holds a run ({', '.join(taken)}). {fix}.")
     return out
 
 

@@ -7,20 +7,16 @@ from rich.console import Console
 from stable_baselines3.common.base_class import BaseAlgorithm
 
 from aigenc_wrappers import sb3
+from aigenc_wrappers.devices import find_device
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.sb3.evaluation import FRESH_SEED
 from aigenc_wrappers.sb3.runs import read_notes
 
 
-def use_device(device: str) -> None:
+def use_device(device: str) -> torch.device:
     """SB3 falls back to the CPU in silence, so a device that is not there is refused here."""
     torch.set_num_threads(1)  # the networks are too small to gain from more, and lose much on a busy machine
-    if device != "auto":
-        try:
-            torch.zeros(1, device=device).item()
-        except (RuntimeError, AssertionError, ImportError) as error:
-            reason = str(error).splitlines()[0]
-            raise AigencError(f"--device {device} is not available here: {reason}. Use cpu or auto.") from error
+    return find_device(device, "--device")
 
 
 def score_run(console: Console, run: Path, env_id: str | None, episodes: int, seed: int | None, device: str) -> None:

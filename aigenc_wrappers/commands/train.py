@@ -19,10 +19,11 @@ from aigenc_wrappers import sb3
 from aigenc_wrappers.commands import folder
 from aigenc_wrappers.commands.score import print_score, use_device
 from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.perception.pixels.slots.stored import SECTION, steps_behind
 from aigenc_wrappers.report.animation import draw_episode
 from aigenc_wrappers.report.curve import Episode, draw_curve, write_table
 from aigenc_wrappers.sb3.callbacks import CountsEnvSteps
-from aigenc_wrappers.sb3.runs import read_memory, read_notes
+from aigenc_wrappers.sb3.runs import read_notes
 
 DEFAULT_STEPS = 10_000
 _CHECKPOINT_SECONDS = 10
@@ -42,6 +43,12 @@ class Run:
     budget: int = DEFAULT_STEPS
     steps: int = 0
     episodes: list[Episode] = field(default_factory=list)
+    pretraining_steps: int = 0
+    """Behind the memory's slot model. They are in every count that is reported, but not in `budget` or `steps`."""
+
+    @property
+    def all_steps(self) -> int:
+        return self.pretraining_steps + self.steps
 
 
 def train(
@@ -60,6 +67,8 @@ def train(
     with console.status("Starting (the first run compiles for about half a minute)"):
         out, run, model = _resume(asked, out, device) if resume else _start(asked, out, memory, device)
         training = _Training(console, run, out / folder.MODEL)
+    if run.pretraining_steps:
+        console.print(f"The counts below include {run.pretraining_steps:,} steps of pretraining, on top of --steps.")
     if run.steps < run.budget:
         with _deferred_interrupt(training.interrupted):
             model.learn(sys.maxsize // 2, callback=training, reset_num_timesteps=False)
@@ -69,7 +78,7 @@ def train(
     write_table(run.episodes, out / folder.TABLE)
     draw_curve(run.episodes, f"{run.env_id}, {run.algo}", out / folder.CURVE)
     if training.interrupted.is_set():
-        console.print(f"Stopped and saved at {run.steps:,} steps. Continue with: aigenc train --resume --out {out}")
+        console.print(f"Stopped and saved at {run.all_steps:,} steps. Continue with: aigenc train --resume --out {out}")
         return False
     if not draw_episode(model, run.env_id, out / folder.ANIMATION):
         console.print("This env does not render, so there is no GIF.")
@@ -87,7 +96,8 @@ def _start(
     out = folder.for_new_run(out, run.env_id)
     # ARS scores each candidate on one episode, and would abandon the other envs' episodes.
     run.n_envs = asked.get("n_envs", 1 if run.algo == "ars" else run.n_envs)
-    earlier = None if memory is None else read_memory(memory)
+    earlier = None if memory is None else folder.memory_in(memory)
+    run.pretraining_steps = 0 if earlier is None else steps_behind(earlier.fitted(SECTION))
     envs = sb3.make_vec_env(run.env_id, run.n_envs, earlier, matcher=run.matcher, perceiver=run.perceiver)
     return out, run, sb3.make_model(run.algo, envs, seed=run.seed, device=device)
 
@@ -128,17 +138,18 @@ class _Training(CountsEnvSteps):
     def _on_training_start(self) -> None:
         super()._on_training_start()
         self._save()
-        self._task = self._progress.add_task("", total=self._run.budget, completed=self._run.steps, success="-")
+        total = self._run.pretraining_steps + self._run.budget
+        self._task = self._progress.add_task("", total=total, completed=self._run.all_steps, success="-")
         self._progress.start()
 
     def _on_step(self) -> bool:
         run = self._run
         run.steps = self._steps_earlier + self.env_steps
         if ended := [info for info in self.training_env.last_infos if "episode" in info]:  # type: ignore[attr-defined]
-            run.episodes += [Episode(run.steps, float(info["episode"]["r"]), info["is_success"]) for info in ended]
+            run.episodes += [Episode(run.all_steps, float(end["episode"]["r"]), end["is_success"]) for end in ended]
             success = np.mean([episode.success for episode in run.episodes[-_RECENT:]])
             self._progress.update(self._task, success=f"{success:.0%}")
-        self._progress.update(self._task, completed=run.steps)
+        self._progress.update(self._task, completed=run.all_steps)
         if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
             self._save()
         return (run.steps < run.budget and not self.interrupted.is_set()) or self.stop()
