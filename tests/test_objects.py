@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import same_observation
+from helpers import TOOL_MAKER, same_observation
 from objects import Workshop, objects
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
@@ -14,6 +14,7 @@ import aigenc_wrappers as aigenc
 from aigenc_wrappers import AigencError, Objects, sb3
 from aigenc_wrappers.blending import kept_blends
 from aigenc_wrappers.concepts import Experience
+from aigenc_wrappers.options.objects import ObjectsWorkbench
 from aigenc_wrappers.perception.objects.looks import concept_of, look_of
 from aigenc_wrappers.testing import check_perceiver
 
@@ -185,6 +186,25 @@ def test_the_workbench_learns_its_way_to_a_tool_and_on_to_a_target(perceiver):
         if second in tools:
             env.step(bench.towards(env.graph, tools[first], use, tools[second]).action)
     assert bench.tools()[0].concept == bench.trials.product(first, second)
+
+
+@pytest.mark.parametrize(("reward", "is_obstacle"), [(-0.1, True), (-1.0, False)])
+def test_what_it_costs_to_break_is_no_obstacle(reward, is_obstacle):
+    hammer, vase = {"what": "hammer", "touched": True}, {"what": "vase", "touched": True}
+    held = hammer | {"held": True}
+    scenes = [[hammer], [held, vase], [held]]
+    eyes = Objects(scenes.__getitem__)
+    eyes.graph_space(gym.spaces.Discrete(3), gym.spaces.Discrete(4))
+    eyes.reset(0, Experience())
+    eyes.step(TAKE_OR_DROP, 1, -0.1, False, False)
+    eyes.step(USE, 2, reward, False, False)
+    assert ObjectsWorkbench(eyes).is_obstacle(concept_of(["vase"])) == is_obstacle
+
+
+def test_a_memory_of_grids_does_not_get_in_the_way():
+    env = aigenc.wrap(Workshop(), aigenc.Memory.load(TOOL_MAKER), perceiver=objects(), completion=False)
+    list(wander(env, 200))
+    assert env.get_wrapper_attr("at_impasse")
 
 
 @pytest.mark.filterwarnings("ignore:.*WARN")

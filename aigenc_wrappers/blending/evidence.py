@@ -24,6 +24,8 @@ def refit(bench: Workbench, space: ConceptualSpace | None) -> Fitted | None:
     uses, joins = tool_uses(bench), bench.trials.joins()
     concepts, tools = bench.trials.concepts(), {use.tool for use in uses}
     counts = np.array([len(uses), len(joins), len(concepts)])
+    if space is not None and space.domains != list(bench.domains):  # it is of another sort of world
+        space = None
     known = space is not None and (counts <= _GROWTH * space.arrays["counts"]).all()
     if known or len(tools) < _LEAST_TOOLS:
         return None

@@ -12,6 +12,7 @@ from aigenc_wrappers.perception.objects.effects import Effect
 from aigenc_wrappers.perception.objects.frame import TOUCHED, Place
 
 _BY_HAND = (Effect.CHANGE, Effect.MOVE, Effect.FINISH)
+_MARGIN = 2.0  # how many times the usual cost makes a penalty
 
 
 class ObjectsWorkbench(Workbench):
@@ -20,7 +21,7 @@ class ObjectsWorkbench(Workbench):
     def __init__(self, eyes: Objects) -> None:
         self._eyes = eyes
         self._plans: dict[int, dict[Place, int]] = {}
-        self._planned_at: object = None
+        self._synced_at: object = None
 
     @property
     def domains(self) -> tuple[int, ...]:
@@ -48,11 +49,12 @@ class ObjectsWorkbench(Workbench):
 
     def is_obstacle(self, concept: int) -> bool:
         """Even if a tool for it is at hand, since no option but a blend's would fetch that tool."""
-        return not any(self.affordances(concept))
+        self._sync()
+        return not any(self.affordances(concept)) and concept not in self._costly
 
     def is_cornered(self) -> bool:
         """A table shows everything, so it is enough that tools have worked and that something needs one."""
-        return any(self.is_obstacle(item.concept) for item in self.targets()) and bool(self.trials.uses())
+        return any(self.is_obstacle(item.concept) for item in self.targets()) and bool(self._uses)
 
     def rules_out(self, tool: int, target: int, action: int) -> bool:
         return False  # things have no sorts here, and the trials say which pairs have failed
@@ -72,14 +74,28 @@ class ObjectsWorkbench(Workbench):
     def with_imagined_tool(self, graph: ConceptGraph, features: NDArray[np.float32], target: Item) -> ConceptGraph:
         return describe.with_imagined_tool(graph, features, target.node)
 
+    def _sync(self) -> None:
+        """Forget what was derived, at each new episode and whenever something new is known."""
+        eyes = self._eyes
+        if self._synced_at != (revision := (eyes.routes, eyes.routes.revision, eyes.trials.revision)):
+            self._plans, self._synced_at, self._uses = {}, revision, eyes.trials.uses()
+            self._costly = self._penalised()
+
+    def _penalised(self) -> set[int]:
+        """What costs more to change than tools do to take. That allows for a cost on every step."""
+        known = self._eyes.affordances.known
+        changes = [(use.target, known(use.target, use.tool).get(Effect.CHANGE)) for use in self._uses]
+        takings = (known(concept).get(Effect.TAKE) for concept in self.trials.concepts())
+        usual = min([0, *(taking.reward for taking in takings if taking)])
+        return {target for target, change in changes if change and change.reward < _MARGIN * usual}
+
     def _item(self, thing: Thing) -> Item:
         return Item(self._eyes.frame.things.index(thing), thing.concept)
 
     def _first_step(self, verb: int, thing: Thing) -> int | None:
         """A verb is an action on what is touched, or minus an effect, wherever and however that comes about."""
         eyes = self._eyes
-        if self._planned_at != (known := (eyes.routes, eyes.routes.revision, eyes.trials.revision)):
-            self._plans, self._planned_at = {}, known
+        self._sync()
         if verb not in self._plans:
             ways = {TOUCHED: (1.0, verb)} if verb >= 0 else eyes.affordances.ways(Effect(-verb))
             self._plans[verb] = eyes.routes.plan(ways)

@@ -1,6 +1,5 @@
 """Reading things from rows or dicts, with errors that name the object and the column at fault."""
 
-import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from aigenc_wrappers.perception.objects.looks import Value, concept_of
 Column = int | str
 MAX_AXES, MAX_PROPERTIES = 3, 16
 _UNCOUNTED_PROPERTIES = 4  # the room for a key that may hold several
+_LARGEST = float(np.finfo(np.float32).max)
 _SEVERAL = list, tuple, range, np.ndarray
 
 
@@ -23,7 +23,8 @@ class Thing(NamedTuple):
     concept: int
     where: tuple[float, ...]
     held: bool
-    touched: bool
+    touched: bool | None
+    """None if the user does not say."""
 
 
 class Columns:
@@ -37,8 +38,6 @@ class Columns:
         """The most that a thing may have."""
         self.widths: tuple[int, int] | None = None
         """Of `what` and `where`, from the first object on."""
-        self.seen = set(self._given)
-        """The parts that are declared, or that some object has had."""
 
     def may_have(self, part: str) -> bool:
         return self._by_name or part in self._given
@@ -59,7 +58,7 @@ class Columns:
             raise AigencError(f"The objects are {objects!r:.80}. Return a list with a row or a dict for each.")
         things = []
         for row, item in enumerate(objects.tolist() if isinstance(objects, np.ndarray) else objects):
-            if self._flag(item, row, "present", default=True):
+            if self._flag(item, row, "present") is not False:
                 things.append(self._thing(item, row))
             if len(things) > most:
                 raise AigencError(f"There are more than {most} objects. Raise max_objects, or leave some out.")
@@ -84,14 +83,14 @@ class Columns:
                 f"Object {row} has {len(what)} values for `what` and {len(where)} for `where`, but the first object "
                 f"had {self.widths[0]} and {self.widths[1]}. Give every object the same number of each."
             )
-        held, touched = self._flag(item, row, "held"), self._flag(item, row, "touched")
+        held, touched = bool(self._flag(item, row, "held")), self._flag(item, row, "touched")
         return Thing(name[0] if len(name) == 1 else name or None, row, what, concept_of(what), place, held, touched)
 
-    def _flag(self, item: Any, row: int, part: str, default: bool = False) -> bool:
+    def _flag(self, item: Any, row: int, part: str) -> bool | None:
         values = self._values(item, row, part)
         if len(values) > 1 or any(isinstance(value, str) for value in values):
             raise AigencError(f"Object {row} has {values} for `{part}`. Give true or false, or 1 or 0.")
-        return bool(values[0]) if values else default
+        return bool(values[0]) if values else None
 
     def _values(self, item: Any, row: int, part: str) -> tuple[Value, ...]:
         if self._by_name and not isinstance(item, Mapping):
@@ -111,7 +110,6 @@ class Columns:
                 ) from None
             cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
             values += [_value(value, row, part) for value in (cell if isinstance(cell, _SEVERAL) else [cell])]
-            self.seen.add(part)
         return tuple(values)
 
 
@@ -120,7 +118,7 @@ def _value(value: Any, row: int, part: str) -> Value:
         return str(value)
     if not isinstance(value, int | float | np.integer | np.floating | np.bool_):
         raise AigencError(f"Object {row} has {value!r:.80} in `{part}`. Give numbers or strings.")
-    if not math.isfinite(value):
+    if not -_LARGEST <= (value.item() if isinstance(value, np.generic) else value) <= _LARGEST:
         raise AigencError(
             f"Object {row} has NaN or an infinite value in `{part}`. Replace it, or leave the object out."
         )

@@ -51,7 +51,7 @@ def describe(space: GraphSpace, frame: Frame, earlier: Frame, affordances: Affor
     for node, thing in enumerate(things):
         features[node, 1 : len(_FLAGS)] = (
             thing.held,
-            thing.touched,
+            bool(thing.touched),
             affordances.is_portable(thing.concept),
             node in tools,
         )

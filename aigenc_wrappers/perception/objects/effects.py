@@ -21,10 +21,9 @@ class Effect(enum.IntEnum):
     FINISH = 7
 
 
-def effects_of(
-    before: Frame, after: Frame, reward: float, terminated: bool, by_touch: bool
-) -> dict[Hashable, list[Effect]]:
-    """By id, for the things that the step acted on. With `by_touch`, it can act only on what is touched or held."""
+def effects_of(before: Frame, after: Frame, reward: float, terminated: bool) -> dict[Hashable, list[Effect]]:
+    """By id, for the things that the step acted on. Where the user says what is touched, nothing else is in reach."""
+    by_touch = any(thing.touched is not None for thing in before.things)
     touched = [t for t in before.things if not t.held and (t.touched or _is_touched(after, t))]
     loose = touched if by_touch else [thing for thing in before.things if not thing.held]
     effects = {thing.id: [effect] for thing in loose if (effect := _effect(thing, before, after))}
@@ -43,7 +42,7 @@ def effects_of(
 
 
 def _is_touched(frame: Frame, thing: Thing) -> bool:
-    return thing.id in frame.by_id and frame.by_id[thing.id].touched
+    return thing.id in frame.by_id and bool(frame.by_id[thing.id].touched)
 
 
 def _effect(thing: Thing, before: Frame, after: Frame) -> Effect | None:

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from aigenc_wrappers.concepts import NO_CONCEPT, ConceptGraph, Experience, GraphSpace, Trials
+from aigenc_wrappers.concepts import NO_CONCEPT, ConceptGraph, Experience, GraphSpace, Overlay, Trials
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.perception.base import Perceiver
 from aigenc_wrappers.perception.objects import describe
@@ -75,15 +75,17 @@ class Objects(Perceiver):
         return self.reset(observation, Experience())
 
     def reset(self, observation: Any, experience: Experience) -> ConceptGraph:
-        self.affordances, self.routes, self.trials = Affordances(experience), Routes(experience), Trials(experience)
         self._tracker = Tracker()
         self.frame = self._see(observation)
+        self.affordances, self.routes = Affordances(experience), Routes(experience)
+        n_properties, _ = self.columns.widths or (self.columns.n_properties, 0)
+        self.trials = Trials(_Prefixed(experience, f"object_{n_properties}_"))
         return self._scene.reset(describe.describe(self._space, self.frame, self.frame, self.affordances), observation)
 
     def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
         before, self.frame = self.frame, self._see(observation)
         number = _numbered(action, self._actions)
-        effects = effects_of(before, self.frame, reward, terminated, "touched" in self.columns.seen)
+        effects = effects_of(before, self.frame, reward, terminated)
         self.affordances.learn(before, number, effects, reward)
         if self.can_hold:
             self.routes.learn(before, number, self.frame)
@@ -129,6 +131,16 @@ class Objects(Perceiver):
             worked = [effect for effect in tried if effect in came]
             for verb in [action] if place == TOUCHED else [-effect for effect in worked or tried]:
                 self.trials.note(before.in_hand, thing.concept, verb, in_hand, left, 1.0)
+
+
+class _Prefixed(Experience):
+    """Keeps trials apart from those of other worlds in the memory, whose concepts cannot be blended with these."""
+
+    def __init__(self, experience: Experience, prefix: str) -> None:
+        self._experience, self._prefix = experience, prefix
+
+    def __getitem__(self, name: str) -> Overlay:
+        return self._experience[self._prefix + name]
 
 
 def _numbered(action: Any, space: gym.Space[Any]) -> int:
