@@ -1,13 +1,14 @@
 """The episode's map: where the agent is, and the things that it has seen, in view or not."""
 
 import itertools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from aigenc_wrappers.perception.grid import geometry
 from aigenc_wrappers.perception.grid.affordances import NOTHING
-from aigenc_wrappers.perception.grid.cells import Cells, type_of
+from aigenc_wrappers.perception.grid.cells import Cells
 from aigenc_wrappers.perception.grid.geometry import Flags
 
 IN_HAND = (-1, -1)
@@ -78,8 +79,8 @@ class EpisodeMap:
     def thing_at(self, place: tuple[int, int]) -> Thing | None:
         return next((thing for thing in self.things if thing.place == place), None)
 
-    def track(self, held: int, walkable: Flags, is_terrain: Flags) -> None:
-        """List the things afresh. Each keeps its id when it changes state, moves, or is picked up."""
+    def track(self, held: int, walkable: Flags, is_terrain: Flags, essence: Callable[[int], int]) -> None:
+        """List the things afresh. Each keeps its id when it moves, is picked up, or changes in all but its essence."""
         x, y, _ = self.pose
         rows, self.unexplored = geometry.survey(self.grid, x, y, walkable, is_terrain)
         if len(rows) > MAX_THINGS:
@@ -95,7 +96,7 @@ class EpisodeMap:
 
         things, missing = [], []
         for old in self.things:
-            if old.place in seen and type_of(seen[old.place][0]) == type_of(old.cell):
+            if old.place in seen and essence(seen[old.place][0]) == essence(old.cell):
                 cell, within_reach, leads_on = seen.pop(old.place)
                 things.append(Thing(old.id, cell, old.place, within_reach, leads_on))
             else:

@@ -148,6 +148,10 @@ class GridPerceiver(Perceiver):
     def _mission(self, observation: Any) -> str:
         return cells.mission_of(observation)
 
+    def _essence(self, cell: int) -> int:
+        """What stays the same when a thing changes its state."""
+        return cells.type_of(cell)
+
     def _see(self, observation: Any, action: int) -> list[int]:
         image, compass = self._read(observation)
         if isinstance(self.sight, Overhead):
@@ -167,7 +171,7 @@ class GridPerceiver(Perceiver):
         return FirstPerson(view, compass, self.terrain)
 
     def _track(self) -> None:
-        self.map.track(self.held, self.motion.walkable, self.terrain.is_terrain)
+        self.map.track(self.held, self.motion.walkable, self.terrain.is_terrain, self._essence)
 
     def _graph(self, relied_on: tuple[Hashable, ...]) -> ConceptGraph:
         things = self.map.things

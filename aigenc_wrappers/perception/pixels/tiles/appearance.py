@@ -14,7 +14,7 @@ from aigenc_wrappers.perception.pixels.tiles.marker import Pixels
 from aigenc_wrappers.perception.pixels.tiles.tiling import Tiling
 
 GROUND = 1 << 16
-_LEVELS = 6  # of each of a hue's three channels
+_LEVELS = 5  # of each of a hue's three channels; odd, so that a half is not on a boundary
 _DIGITS = _LEVELS ** np.arange(3)
 _FAINT = 32  # in weaker ink, one level below the peak is an edge, and not rounding
 _TYPE_COLUMNS = list(itertools.combinations(range(LOOK[0]), 3))

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 UP = 3  # of the grid's headings, which run clockwise from the right
-ROUNDING = 3  # levels by which a blend of two colours may be off
 
 _LEAST_CONTRAST = 8
-_ASYMMETRY, _SKEW, _STRAIGHTNESS = 0.1, 0.06, 0.95
-_SLACK = 0.2  # a turned wedge covers its edge pixels a little differently
+_ROUNDING = 3  # levels by which a blend of two colours may be off
+_ASYMMETRY, _SKEW, _STRAIGHTNESS = 0.1, 0.06, 0.85
+_SLACK = 0.3  # a turned wedge covers its edge pixels a little differently
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +28,17 @@ class Marker:
     cover: NDArray[np.float64]
     """The share of each pixel that the wedge covers when it points up."""
 
-    def is_over(self, tile: Pixels, heading: int) -> bool:
-        """Whether the tile could be the wedge, so turned, drawn over anything."""
+    def heading_in(self, tile: Pixels) -> int | None:
+        """Where the wedge points, if it is drawn over this tile."""
+        if self.vanishes_on(tile):
+            return None
         distance = np.abs(tile - self.colour).max(axis=2)
-        cover = np.rot90(self.cover, UP - heading)
-        return bool((distance <= (1 - cover) * distance.max() + _SLACK * self._contrast).all())
+        # A pixel can be no further from the wedge's colour than what the wedge leaves uncovered allows.
+        misfits = [(distance - (1 - np.rot90(self.cover, UP - n)) * distance.max()).max() for n in range(4)]
+        return int(np.argmin(misfits)) if min(misfits) <= _SLACK * self._contrast else None
+
+    def is_upright_in(self, tile: Pixels) -> bool:
+        return bool(np.abs(tile - self.colour)[self.cover == 1].max() <= _ROUNDING)
 
     def vanishes_on(self, tile: Pixels) -> bool:
         return bool(np.abs(tile[self.face] - self.colour).max() <= _SLACK * self._contrast)
@@ -69,7 +75,7 @@ def _on_ground(tile: Pixels, ground: NDArray[np.int16]) -> Marker | None:
     if strength.max() < _LEAST_CONTRAST:
         return None
     cover = strength / strength.max()
-    if np.abs(ink - cover[..., None] * peak).max() > ROUNDING:
+    if np.abs(ink - cover[..., None] * peak).max() > _ROUNDING:
         return None
     for heading in range(4):
         if _points_up(upright := np.rot90(cover, heading - UP)):

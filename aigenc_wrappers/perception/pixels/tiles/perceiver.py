@@ -8,7 +8,7 @@ import numpy as np
 
 from aigenc_wrappers.concepts import ConceptGraph, Experience, GraphSpace
 from aigenc_wrappers.errors import AigencError
-from aigenc_wrappers.perception.grid.cells import Cells
+from aigenc_wrappers.perception.grid.cells import Cells, colour_of
 from aigenc_wrappers.perception.grid.perceiver import GridPerceiver
 from aigenc_wrappers.perception.parts import checked, name_of
 from aigenc_wrappers.perception.pixels.frames import cameras
@@ -47,8 +47,7 @@ class TilePerceiver(GridPerceiver):
         return self._reads_all and self._discover(first_look()) is not None
 
     def reset(self, observation: Any, experience: Experience) -> ConceptGraph:
-        # The colours may change between episodes. If no bare marker shows, the agent starts with or on something.
-        if (tiling := self._discover(observation) or self.tiling) is None:
+        if (tiling := self._discover(observation)) is None:
             raise AigencError(
                 f"{name_of(self._camera.path)} is not a grid of repeating tiles, of which one shows the agent as a "
                 f"wedge on plain ground. {OTHERWISE}"
@@ -57,11 +56,13 @@ class TilePerceiver(GridPerceiver):
         return super().reset(observation, experience)
 
     def _discover(self, observation: Any) -> Tiling | None:
+        """The first picture settles the format. Each episode's may bring new colours, if it shows the marker bare."""
         frame = self._camera.frame(observation)
         sizes, grey = ([self.tiling.size], self.tiling.grey) if self.tiling else (self._sizes, _is_grey(frame))
         found = discover(_last_channel(frame) if grey else frame, sizes, grey)
-        self.tiling = found or self.tiling
-        return found
+        if found and found.overhead == (self.tiling or found).overhead:
+            self.tiling = found
+        return self.tiling
 
     def _read(self, observation: Any) -> tuple[Cells, int | None]:
         frame = self._camera.frame(observation)
@@ -76,6 +77,10 @@ class TilePerceiver(GridPerceiver):
         if self._stacks_missions and isinstance(observation, Mapping):
             observation = {"mission": observation["mission"][-1]}
         return super()._mission(observation)
+
+    def _essence(self, cell: int) -> int:
+        """A new state is a new shape, so only the colour tells a thing that has changed from another in its place."""
+        return 0 if self.tiling and self.tiling.grey else colour_of(cell)
 
 
 def _is_compass(space: gym.Space[Any] | None) -> bool:

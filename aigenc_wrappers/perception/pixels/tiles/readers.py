@@ -1,18 +1,20 @@
 """From one episode's frames to cell codes, in either of the formats that the grid perceiver reads."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.errors import AigencError
-from aigenc_wrappers.perception.grid.cells import AGENT_TYPE, UNSEEN, Cells, repeats
+from aigenc_wrappers.perception.grid.cells import AGENT_TYPE, UNSEEN, Cells, repeats, state_of
 from aigenc_wrappers.perception.grid.geometry import Pose, offset
 from aigenc_wrappers.perception.pixels.tiles.appearance import GROUND, appearance_of
 from aigenc_wrappers.perception.pixels.tiles.codebook import OTHERWISE, Codebook
-from aigenc_wrappers.perception.pixels.tiles.marker import ROUNDING, Pixels
+from aigenc_wrappers.perception.pixels.tiles.marker import Pixels
 from aigenc_wrappers.perception.pixels.tiles.tiling import Tiling, fingerprints, tile_at
 
+_BLACK = 0  # a black tile's fingerprint
 _LIGHTINGS = 2
 
 
@@ -20,7 +22,6 @@ class Reader(ABC):
     def __init__(self, tiling: Tiling, codebook: Codebook) -> None:
         self._tiling, self._marker, self._codebook = tiling, tiling.marker, codebook
         self._cell_of: dict[int, int] = {}
-        self._tiles: dict[int, list[Pixels]] = {}
 
     @abstractmethod
     def read(self, frame: Pixels) -> Cells:
@@ -54,9 +55,8 @@ class ViewReader(Reader):
 
     def __init__(self, tiling: Tiling, codebook: Codebook) -> None:
         super().__init__(tiling, codebook)
-        self._cell_of[0] = UNSEEN  # the fingerprint of a black tile, which stands in for the agent's own
-        if not self._marker.ground.any():
-            self._cell_of[0] = GROUND
+        self._tiles: dict[int, Pixels] = {}
+        self._cell_of[_BLACK] = self._code(np.zeros_like(self._marker.tile))
         self._hidden = self._marker.cover > 0
         self._showing = np.zeros_like(self._hidden)
         self._showing[self._marker.face] = ~self._hidden[self._marker.face]
@@ -66,7 +66,7 @@ class ViewReader(Reader):
     def read(self, frame: Pixels) -> Cells:
         prints = fingerprints(frame, self._tiling.size)
         x, y = len(prints) // 2, len(prints) - 1
-        own_print, prints[x, y] = prints.item(x, y), 0
+        own_print, prints[x, y] = prints.item(x, y), _BLACK  # keeps the marker out of the codebook
         view = self._cells(frame, prints)
         if own_print != self._own_print:
             self._own_print, self._held = own_print, self._beneath(tile_at(frame, self._tiling.size, x, y))
@@ -75,18 +75,18 @@ class ViewReader(Reader):
 
     def _new(self, tile: Pixels) -> int:
         cell = self._code(tile)
-        self._tiles[cell] = [tile.copy()]
+        self._tiles[cell] = tile.copy()
         return cell
 
     def _beneath(self, own: Pixels) -> int:
         """The tile that agrees with what shows around the marker. If several do, the one that was just faced."""
         if np.array_equal(own, self._marker.tile):
             return GROUND
-        if np.abs(own - self._marker.colour)[self._marker.cover == 1].max() > ROUNDING:
+        if not self._marker.is_upright_in(own):
             raise self._untiled("the agent's marker has left the middle of the bottom row")
         showing = own[self._showing]
         for cell in sorted(self._tiles.keys() - {GROUND, UNSEEN}, key=lambda cell: cell != self._ahead):
-            if np.array_equal(self._tiles[cell][0][self._showing], showing):
+            if np.array_equal(self._tiles[cell][self._showing], showing):
                 return cell
         # It has never been seen lying about, so it is known by the part that shows.
         return self._code(np.where(self._hidden[..., None], self._marker.ground.astype(np.uint8), own))
@@ -95,13 +95,16 @@ class ViewReader(Reader):
 class OverheadReader(Reader):
     """The whole grid, in which the marker is drawn over the agent's cell."""
 
-    _pose: Pose | None = None
+    def __init__(self, tiling: Tiling, codebook: Codebook) -> None:
+        super().__init__(tiling, codebook)
+        self._pose: Pose | None = None
+        self._lightings: Counter[int] = Counter()
 
     def read(self, frame: Pixels) -> Cells:
         world = self._cells(frame, fingerprints(frame, self._tiling.size))
         xs, ys = np.nonzero(world >> 16 == AGENT_TYPE)
         if len(xs) == 1:
-            self._pose = int(xs[0]), int(ys[0]), world.item(xs[0], ys[0]) >> 8 & 255
+            self._pose = int(xs[0]), int(ys[0]), state_of(world.item(xs[0], ys[0]))
         elif len(xs) == 0 and self._pose and (place := self._hiding_place(frame, self._pose)):
             self._pose = (*place, self._pose[2])
             world[place] = _agent(self._pose[2])
@@ -115,12 +118,11 @@ class OverheadReader(Reader):
         return place if tile.size and self._marker.vanishes_on(tile) else None
 
     def _new(self, tile: Pixels) -> int:
-        headings = [heading for heading in range(4) if self._marker.is_over(tile, heading)]
-        if headings and not self._marker.vanishes_on(tile):
-            return _agent(headings[0])
+        if (heading := self._marker.heading_in(tile)) is not None:
+            return _agent(heading)
         cell = self._code(tile)
-        self._tiles.setdefault(cell, []).append(tile.copy())
-        if len(self._tiles[cell]) > _LIGHTINGS:
+        self._lightings[cell] += 1
+        if self._lightings[cell] > _LIGHTINGS:
             raise self._untiled("some differ in brightness alone, which a whole grid keeps for light and shade")
         return cell
 
