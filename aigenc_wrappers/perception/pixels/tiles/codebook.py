@@ -14,7 +14,7 @@ from aigenc_wrappers.perception.pixels.tiles.appearance import Appearance
 
 MAX_SHAPES, MAX_VARIANTS = 241, 31  # primes, so that any stride visits every code
 _FIRST_TYPE = N_CODES - MAX_SHAPES  # clear of the ground, the agent, and MiniGrid's own codes
-OTHERWISE = "If its pictures are not made of a few exact tiles, name another perceiver= (see `aigenc plugins`)."
+OTHERWISE = 'If its pictures are not made of a few exact tiles, pass perceiver="spaces".'
 
 
 class Codebook:
