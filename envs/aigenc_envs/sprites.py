@@ -27,7 +27,7 @@ _SHAPES: tuple[Callable[[_Grid, _Grid], NDArray[np.bool_]], ...] = (
 )
 
 
-class Sprites(gym.Env[NDArray[np.uint8], int]):
+class Sprites(gym.Env[NDArray[np.uint8], np.int64]):
     """Steer the white disc to the cross, among squares, triangles and ellipses that drift, bounce and overlap.
 
     An episode has 3 to 6 sprites on a grey of its own. Each has a random size, angle and depth, and each but the disc
@@ -61,7 +61,7 @@ class Sprites(gym.Env[NDArray[np.uint8], int]):
         masks = self._masks()
         return self._palette[masks], {"masks": masks}
 
-    def step(self, action: int) -> tuple[NDArray[np.uint8], float, bool, bool, dict[str, Any]]:
+    def step(self, action: np.int64) -> tuple[NDArray[np.uint8], float, bool, bool, dict[str, Any]]:
         self._velocities[0] = _STRIDE * _MOVES[action]
         wanted = self._places + self._velocities
         self._places = wanted.clip(_MARGIN, SIDE - _MARGIN)
