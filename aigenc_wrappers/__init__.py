@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aigenc_wrappers.memory import Completer, Memory
     from aigenc_wrappers.options import OptionProvider
     from aigenc_wrappers.perception import Objects, Perceiver
+    from aigenc_wrappers.pretraining import pretrain
     from aigenc_wrappers.sb3.extractor import GraphExtractor
     from aigenc_wrappers.wrappers import (
         BlendConcepts,
@@ -47,6 +48,7 @@ __all__ = [
     "hookimpl",
     "make_vector_env",
     "match",
+    "pretrain",
     "wrap",
 ]
 
@@ -63,6 +65,7 @@ _MODULES = (
     "matchers",
     "wrappers",
     "wrappers.vector",
+    "pretraining",
     "sb3.extractor",
 )
 

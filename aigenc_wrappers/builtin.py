@@ -7,8 +7,7 @@ from aigenc_wrappers.hookspecs import hookimpl
 from aigenc_wrappers.matching import CompiledMatcher, Matcher, PotMatcher
 from aigenc_wrappers.memory import Completer, ReturnsCompleter, UnionCompleter
 from aigenc_wrappers.options import GridOptions, OptionProvider
-from aigenc_wrappers.perception import GoalPerceiver, GridPerceiver, Perceiver, TilePerceiver
-from aigenc_wrappers.perception.spaces.perceiver import SpacesPerceiver
+from aigenc_wrappers.perception import GoalPerceiver, GridPerceiver, Perceiver, SpacesPerceiver, TilePerceiver
 
 
 @hookimpl

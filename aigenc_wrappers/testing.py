@@ -180,7 +180,7 @@ def _play_twice(label: str, stack: ConceptWrapper, steps: int) -> list[ConceptGr
     graphs = _play(stack, steps)
     for graph in graphs:
         try:  # `replace` and `with_recalled` skip the constructor's checks
-            tables = {"details": graph.details, "edge_features": graph.edge_features}
+            tables: dict[str, Any] = {"details": graph.details, "edge_features": graph.edge_features}
             ConceptGraph(graph.features, graph.edges, graph.kinds, ids=graph.ids, **tables)
         except AigencError as error:
             raise AigencError(f"{label} made no valid graph. {error}") from error

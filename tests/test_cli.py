@@ -71,7 +71,7 @@ def test_resume_goes_on_from_the_checkpoint(aigenc, tmp_path, algo):
         (["train", ".a:x"], "before a colon"),
         (["train", DOOR_KEY, "--memory", "nowhere"], "no memory or saved run"),
         (["train", DOOR_KEY, "--memory", "nowhere", "--resume"], "Give one of them"),
-        (["train", "CartPole-v1"], "perceiver"),
+        (["train", "CartPole-v1", "--perceiver", "grid"], "does not support"),
         (["train"], "Name an env"),
         (["train", DOOR_KEY, "--algo", "impala"], "ppo, a2c"),
         (["train", DOOR_KEY, "--matcher", "nonesuch"], "compiled, pot"),

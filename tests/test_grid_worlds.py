@@ -95,5 +95,5 @@ def test_an_action_that_may_have_slipped_is_tried_again():
 
 @pytest.mark.parametrize("tile_size", [7, 8])
 def test_pixels_are_refused_by_name(tile_size):
-    with pytest.raises(aigenc.AigencError, match="perceiver="):
-        aigenc.wrap(RGBImgPartialObsWrapper(gym.make(DOOR_KEY), tile_size)).reset(seed=0)
+    with pytest.raises(aigenc.AigencError, match=r"does not support|perceiver="):
+        aigenc.wrap(RGBImgPartialObsWrapper(gym.make(DOOR_KEY), tile_size), perceiver="grid").reset(seed=0)

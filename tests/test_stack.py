@@ -121,8 +121,8 @@ def test_a_bad_argument_is_named(settings, named):
 
 
 def test_an_unsupported_space_is_named():
-    with pytest.raises(aigenc.AigencError, match=r"Box\(.*perceiver="):
-        aigenc.wrap(gym.make("CartPole-v1"))
+    with pytest.raises(aigenc.AigencError, match=r"'grid'.* does not support .*Box\("):
+        aigenc.wrap(gym.make("CartPole-v1"), perceiver="grid")
     with pytest.raises(aigenc.AigencError, match=r"gym\.make"):
         aigenc.wrap(DOOR_KEY)
 

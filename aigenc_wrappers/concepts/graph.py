@@ -57,7 +57,7 @@ class ConceptGraph:
         self.ids: tuple[Hashable, ...] = tuple(range(len(self)) if ids is None else ids)
         if len(self.ids) != len(self) or len(set(self.ids)) != len(self):
             raise AigencError(f"The graph has {len(self)} nodes but its ids are {self.ids}. Give each node its own id.")
-        self.scene, self.images = _table("scene", [scene])[0], tuple(images)
+        self.scene, self.images = _table("scene", np.reshape(scene, (1, -1)))[0], tuple(images)
         self.recalled: NDArray[np.bool_] = np.zeros(len(self), dtype=bool)
         self.recalled_edges: NDArray[np.bool_] = np.zeros(len(self.edges), dtype=bool)
         self.blended: tuple[int, ...] = ()

@@ -32,5 +32,5 @@ class SceneShape(NamedTuple):
 
     @property
     def outlook_width(self) -> int:
-        """An outlook is a confidence and the mean return of similar scenes, then the better half's action and effect."""
+        """An outlook is a confidence, similar scenes' mean return, and the better ones' action and effect."""
         return 2 + self.action + self.effect_width

@@ -80,7 +80,7 @@ class Packer:
         if self.layout.graph.room is not None and (own_nodes > max_nodes or own_edges > max_edges):
             raise AigencError(
                 f"This observation has {own_nodes} nodes and {own_edges} edges, and there is room for {max_nodes} and "
-                f"{max_edges}. Make more with wrap(env, max_nodes=..., max_edges=...), up to {MAX_NODES} and {MAX_EDGES}."
+                f"{max_edges}. Raise wrap's max_nodes or max_edges, to at most {MAX_NODES} and {MAX_EDGES}."
             )
         order = _by_relevance(graph, slots)
         nodes = order[:max_nodes]

@@ -194,6 +194,8 @@ def _check_fit(algo: str, env: gym.Env[Any, Any] | VecEnv, layout: Layout) -> No
             f"{algo} needs {algorithm.actions.__name__} actions, not {env.action_space}. If the env's own are "
             f"Discrete, wrap it with actions={algorithm.actions.__name__.lower()!r}; if not, choose another algorithm."
         )
+    if algo == "maskable_ppo" and isinstance(env.action_space, _BOX):
+        raise AigencError(f"maskable_ppo cannot take the continuous actions {env.action_space}. Use ppo.")
     if algorithm.flat and not layout.flat:
         raise AigencError(f"{algo} takes only one flat Box. Wrap the env with layout='flat', or use make_model.")
 

@@ -7,19 +7,22 @@ import numpy as np
 
 from aigenc_wrappers.packing import Layout
 
-_ROLLOUT = 1024
+_ROLLOUT = 512
 _REPLAY_BYTES = 4 << 30
 
 
 def plain_settings(algo: str, layout: Layout, n_envs: int) -> dict[str, Any]:
     """Whatever is not named here keeps its stock value."""
-    n_steps = 4 * max(_ROLLOUT // n_envs // 4, 2)
+    n_steps = 2 * max(_ROLLOUT // n_envs // 2, 4)
     size = sum(math.prod(field.shape) * np.dtype(field.dtype).itemsize for field in layout.fields.values())
     replay = {"buffer_size": max(min(1_000_000, _REPLAY_BYTES // (2 * size)), 2 * n_envs), "learning_rate": 1e-3}
     settings: dict[str, Any]
     match algo:
         case "ppo" | "maskable_ppo" | "recurrent_ppo":
-            settings = {"n_steps": n_steps, "batch_size": n_steps * n_envs // 4, "learning_rate": 1e-3}
+            settings = {"n_steps": n_steps, "batch_size": n_steps * n_envs // 2, "learning_rate": 3e-3}
+            settings |= {"gae_lambda": 0.93, "policy_kwargs": {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}}
+            if "image0" in layout.fields:  # convolutions need smaller steps, and each pass costs far more
+                settings |= {"learning_rate": 3e-4, "n_epochs": 4, "ent_coef": 0.01}
         case "trpo":
             settings = {"n_steps": n_steps}
         case "a2c":

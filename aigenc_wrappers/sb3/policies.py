@@ -50,7 +50,9 @@ class _SlotActorCritic:
         self.adds_priorities = _has_priorities(self, self.pi_features_extractor)
         if not self.scores_slots:
             stock_build(lr_schedule)
-            return self._add_priorities() if self.adds_priorities else None
+            if self.adds_priorities:
+                self._add_priorities()
+            return
         given = self.net_arch
         actor, critic = (given.get("pi", []), given.get("vf", [])) if isinstance(given, dict) else (given, given)
         self.net_arch = {"pi": [], "vf": critic}

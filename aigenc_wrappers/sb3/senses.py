@@ -59,7 +59,7 @@ class SceneReader(nn.Module):
 
     def forward(self, scene: Tensor) -> Tensor:
         if not self._n_symbols:
-            return self.standardiser(scene) * self.gain  # type: ignore[no-any-return]
+            return self.standardiser(scene) * self.gain
         return torch.cat([scene[:, : self._n_symbols], self.standardiser(scene[:, self._n_symbols :]) * self.gain], 1)
 
 
@@ -79,4 +79,4 @@ class ImageReader(nn.Module):
         self.layers = nn.Sequential(*layers, nn.Linear(64 * height * breadth, width), nn.ReLU())
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.layers(images * self._scale)  # type: ignore[no-any-return]
+        return self.layers(images * self._scale)

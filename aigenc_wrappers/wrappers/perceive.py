@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
 import textwrap
@@ -16,12 +17,13 @@ from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Experience, GraphS
 from aigenc_wrappers.errors import AigencError, RaisedOnArrival
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.memory.container import STRAY_COPY
-from aigenc_wrappers.perception import GridPerceiver, Perceiver
+from aigenc_wrappers.perception import GridPerceiver, Objects, Perceiver, SpacesPerceiver, TilePerceiver
 from aigenc_wrappers.wrappers.base import Agent, ConceptWrapper, Step, check_fraction
 from aigenc_wrappers.wrappers.success import Judge, Success
 
 DEFAULT_GAMMA = 0.99
 MAX_PRIMITIVE_OPTIONS = 64
+_ALWAYS_CONFORMING = (GridPerceiver, TilePerceiver, SpacesPerceiver)
 
 
 class PerceiveConcepts(ConceptWrapper):
@@ -102,7 +104,7 @@ class PerceiveConcepts(ConceptWrapper):
     def _perceived(self, perceive: Callable[..., ConceptGraph], *arguments: Any) -> ConceptGraph:
         try:
             graph = perceive(*arguments)
-            return graph if type(self.agent.perceiver) is GridPerceiver else self.graph_space.conform(graph)
+            return graph if type(self.agent.perceiver) in _ALWAYS_CONFORMING else self.graph_space.conform(graph)
         except AigencError as error:
             raise AigencError(f"{self._label} made no valid graph. {error}") from error
 
@@ -118,6 +120,8 @@ class _ByReference:
 
 
 def _choose_perceiver(choice: Perceiver | str | None, env: gym.Env[Any, Any]) -> tuple[Perceiver, str, GraphSpace]:
+    if isinstance(choice, Objects):  # it reads as a declaration, so people pass one to several envs
+        choice = copy.deepcopy(choice)
     candidates = [part.factory for part in registry.defaults("perceiver")] if choice is None else [choice]
     first_look = functools.cache(lambda: env.reset()[0])
     for candidate in candidates:

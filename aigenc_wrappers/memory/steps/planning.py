@@ -29,8 +29,8 @@ def plan(transitions: NDArray[np.float64], start: NDArray[np.float64], gamma: fl
     shape, size = start.shape[1:], start[0].size
     pairs, after = transitions[:, :2].T.astype(np.int64)
     counts, rewards = np.ascontiguousarray(transitions[:, 2:].T)
-    tries, earned = np.bincount(pairs, counts, size), np.bincount(pairs, rewards, size)
-    chance = float(np.count_nonzero(np.bincount(pairs) > 1) / max(np.count_nonzero(tries > 1), 1))
+    tries, earned = (np.bincount(pairs, weights, size).astype(np.float64) for weights in (counts, rewards))
+    chance = float(np.count_nonzero(np.bincount(pairs) > 1) / max(int(np.count_nonzero(tries > 1)), 1))
     hope = _hope(rewards / counts, after == ENDED, gamma)
     dread = min(earned.sum() / tries.sum() / (1 - gamma), 0)
 

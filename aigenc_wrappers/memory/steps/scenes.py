@@ -80,15 +80,13 @@ def _outlook(
     total, better = weights.sum(), 0.0
     if total < 1e-20:
         return outlook, by_action
-    median = np.sort(returns[nearest])[n // 2]
-    outlook[0] = total / NEIGHBOURS
-    for place, row in enumerate(nearest):
-        weight = weights[place]
-        outlook[1] += weight * returns[row] / total
+    outlook[0], outlook[1] = total / NEIGHBOURS, (weights * returns[nearest]).sum() / total
+    for place in range(n):
+        row, weight = int(nearest[place]), weights[place]
         for column in range(n_actions):
             by_action[0, column] += weight * abs(actions[row, column])
             by_action[1, column] += weight * abs(actions[row, column]) * returns[row]
-        if returns[row] >= median and weight > 1e-30:
+        if returns[row] >= outlook[1] and weight > 1e-30:
             better += weight
             for column in range(n_actions):
                 outlook[2 + column] += weight / better * (actions[row, column] - outlook[2 + column])

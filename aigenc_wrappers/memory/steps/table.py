@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Table:
     def merge(self, lesson: Lesson) -> None:
         if self.is_outgrown:
             return
-        episode, n_actions, gamma, capacity = lesson
+        episode, n_actions, capacity = lesson.episode, lesson.n_actions, lesson.capacity
         self._keep(episode)
         self._steps += len(episode.actions)
         uncounted = [episode]
@@ -61,7 +62,7 @@ class Table:
         if self.plan is not None:
             start[:, : len(self.plan.tries)] = self.plan.values
         sweeps = _LEAST_SWEEPS + _SWEEPS_PER_STEP * sum(len(episode.actions) for episode in uncounted)
-        self.plan = plan(self._transitions, start, gamma, min(sweeps, _MOST_SWEEPS))
+        self.plan = plan(self._transitions, start, lesson.gamma, min(sweeps, _MOST_SWEEPS))
 
     def _keep(self, episode: Episode) -> None:
         self._log.append(episode)
@@ -118,10 +119,11 @@ class Table:
         return table
 
 
-class Lesson(NamedTuple):
+@dataclass(frozen=True)
+class Lesson:
+    section_type: ClassVar = Table
+
     episode: Episode
     n_actions: int
     gamma: float
     capacity: int
-
-    section_type = Table  # type: ignore[misc]

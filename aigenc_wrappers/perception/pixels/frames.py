@@ -50,6 +50,10 @@ class Camera(NamedTuple):
         return np.ascontiguousarray(np.broadcast_to(frame, (3, *self.shape[1:])).transpose(1, 2, 0))
 
     def frame(self, observation: Any) -> NDArray[np.uint8]:
+        if self.is_bytes and self.declared[2:] == (3,) and self.channels_last:
+            image = checked(part_at(observation, self.path), self.declared, self.path)
+            if image.dtype == np.uint8:  # already in this form, so spare it two transpositions
+                return np.ascontiguousarray(image)
         return self.newest(self.planes(observation))
 
 
@@ -81,4 +85,6 @@ def camera_of(space: gym.Space[Any], path: Path = ()) -> Camera | None:
     low, high = float(space.low.min()), float(space.high.max())
     bounds = (low, high) if space.is_bounded() and low < high else None
     is_bytes = space.dtype == np.uint8 and high == 255
-    return Camera(path, shape, channels_last, (channels, *sides), 1 if per_frame % 3 else 3, is_bytes, bounds)
+    return Camera(
+        path, shape, channels_last, (channels, sides[0], sides[1]), 1 if per_frame % 3 else 3, is_bytes, bounds
+    )

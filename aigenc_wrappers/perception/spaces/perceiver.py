@@ -22,10 +22,12 @@ class SpacesPerceiver(Perceiver):
         things = Things()
         self._scene = Scene(observation_space, action_space, things)
         space = things.space()
-        self._has_things, self._tracker = bool(space.room), None
+        self._has_things = bool(space.room)
+        self._tracker: tracking.SlotTracker | None = None
         if self._scene.cameras and not self._has_things:
             # Room is made whatever this memory holds, since a vector env may put another in its place.
             space = GraphSpace(tracking.FEATURE_WIDTH, detail_width=tracking.DETAIL_WIDTH, room=tracking.MAX_SLOTS)
+        self._space = space
         self._empty = space.conform(ConceptGraph(np.zeros((0, 0))))
         return self._scene.widen(space)
 
@@ -45,6 +47,8 @@ class SpacesPerceiver(Perceiver):
         scene = self._scene.read(observation, action)
         if self._tracker:
             graph = self._tracker.see(self._scene.cameras[0].newest(scene["images"][0]))
+        elif self._has_things and self._scene.things:
+            graph = self._scene.things.graph()
         else:
-            graph = self._scene.things.graph() if self._has_things and self._scene.things else self._empty
-        return graph.replace(**scene)
+            return self._empty.replace(**scene)
+        return self._space.conform(graph).replace(**scene)
