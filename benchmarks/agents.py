@@ -61,7 +61,6 @@ AGENTS = {
     "ars": partial(stack, algo="ars", n_envs=1),  # it abandons the episodes of all envs but one
     "ppo, one env": partial(stack, n_envs=1),
     "sac, one env": partial(stack, algo="sac", n_envs=1),
-    "sac, no completion": partial(stack, algo="sac", n_envs=1, completion=False),
     "pixels": partial(under, RGBImgPartialObsWrapper),
     "pixels, no tiles": partial(under, RGBImgPartialObsWrapper, perceiver="spaces"),
     "subprocesses": partial(under, Relay, vec_env_cls=SubprocVecEnv, vec_env_kwargs=FORK),

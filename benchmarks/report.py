@@ -145,9 +145,41 @@ def _invention_table(store):
     return _markdown([*header, "blends plausible and new"], lines or [["not run"]])
 
 
+def _costs(rows):
+    """Steps, and seconds of processor time."""
+    stopped = [row["solved"] == "0" for row in rows]
+    return _spread(rows, "steps"), spread([json.loads(row["details"])["processor"] for row in rows], stopped)
+
+
+def _ratio(ours, theirs):
+    if ours.is_lower_bound and theirs.is_lower_bound:
+        return ""
+    return ">" * ours.is_lower_bound + "<" * theirs.is_lower_bound + f"{ours.value / theirs.value:.2f}"
+
+
+def _threshold_table(suite, store):
+    """Each task's first agent is the one that the others are measured against."""
+    lines, firsts = {}, {}
+    for job, rows in _runs(suite, store).items():
+        cells = ["not run"]
+        if rows:
+            costs = _costs(rows)
+            first = firsts.setdefault(job.task, costs)
+            ratios = [
+                own is not other and _ratio(own.median, other.median) for own, other in zip(costs, first, strict=True)
+            ]
+            cells = [_solved(rows), _with_range(costs[0], ",.0f"), ratios[0], _with_range(costs[1], ",.0f"), ratios[1]]
+            cells += [_median("last_return", ".3g")(rows), _median("bar", "g")(rows)]
+        lines.setdefault(job.task, []).append([short(job.task), job.agent, *cells])
+    header = ["task", "agent", "solved", "steps", "ratio", "seconds", "ratio", "last return", "threshold"]
+    return _markdown(header, [line for group in lines.values() for line in group])
+
+
 def tables(suite, store):
     if suite == "invention":
         return _invention_table(store)
+    if SUITES[suite][0].protocol == "reach":
+        return _threshold_table(suite, store)
     lines = {}
     for job, rows in _runs(suite, store).items():
         kind = "transfer" if (suite, job.protocol) == ("transfer", "train") else job.protocol

@@ -150,6 +150,7 @@ SUITES = {
             for task, cap in HARM_CAPS.items()
             for agent in ("unwrapped ppo", "ppo", "no completion")
         ),
+        Job(CART_POLE, "ppo, one env", HARM_CAPS[CART_POLE], "reach"),
         *(Job(PENDULUM, agent, 20_000, "reach") for agent in ("unwrapped sac", "sac, one env")),
     ],
     "tables": [
@@ -157,7 +158,11 @@ SUITES = {
         for task, cap in TABLE_CAPS.items()
         for agent in ("unwrapped ppo", "frame-stack ppo" if task == REPEAT else "q-learning", "ppo", "no completion")
     ],
-    "pixels": [_usual(DOOR_KEY, "pixels"), Job(DOOR_KEY, "CnnPolicy ppo", 50_000)],
+    "pixels": [
+        _usual(DOOR_KEY, "pixels"),
+        _usual(DOOR_KEY, "pixels, no tiles"),
+        Job(DOOR_KEY, "CnnPolicy ppo", 50_000),
+    ],
     "algorithms": [*(_usual(UNLOCK_PICKUP, agent) for agent in ALGORITHMS), Job(UNLOCK_PICKUP, "bare ppo", BARE_CAP)],
 }
 
