@@ -4,8 +4,6 @@ A plugin is a module named in the entry-point group `aigenc`. Each hook returns 
 called with no arguments, when a wrapper that uses it is built.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 

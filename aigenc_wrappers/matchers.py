@@ -57,7 +57,7 @@ class CheckedMatcher(Matcher):
         result = self._matcher.match(a, b)
         try:  # The coupling is copied: recall caches it, and the matcher may reuse its array.
             similarity, coupling = float(result[0]), np.array(result[1], dtype=float)
-        except (TypeError, ValueError, LookupError):
+        except TypeError, ValueError, LookupError:
             raise AigencError(f"{self._label} returned {result!r}. Return Match(similarity, coupling).") from None
         if not -TOLERANCE <= similarity <= 1 + TOLERANCE:
             raise AigencError(f"{self._label} returned the similarity {similarity}. Return a number from 0 to 1.")

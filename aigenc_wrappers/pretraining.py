@@ -121,7 +121,7 @@ def _collect(
             frame = next(players[step % len(players)])
             canvases[step] = shrink(frame)
             if step in pictured:
-                samples.append(frame)
+                samples.append(frame.copy())
             on_step(step + 1)
     if (canvases.min(axis=0) == canvases.max(axis=0)).all():
         raise AigencError(

@@ -1,7 +1,5 @@
 """Finding parts by name. A plugin's parts are used only when they are named, so installing one changes no default."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from importlib.metadata import entry_points

@@ -139,8 +139,12 @@ def measure(pairs: list[Pair]) -> dict[str, float]:
         "distance ratio": (our_distance + 1e-9) / (pot_distance + 1e-9),
     }
     if pairs[0].origins is not None:
-        row["recovered %"] = 100 * np.mean(list(map(recovers, pairs, [result.coupling for result in ours])))
-        row["POT recovered %"] = 100 * max(np.mean(list(map(recovers, pairs, plans))) for _, plans in plain)
+        row["recovered %"] = 100 * np.mean(
+            list(map(recovers, pairs, [result.coupling for result in ours], strict=False))
+        )
+        row["POT recovered %"] = 100 * max(
+            np.mean(list(map(recovers, pairs, plans, strict=False))) for _, plans in plain
+        )
     return row
 
 

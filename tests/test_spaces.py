@@ -7,7 +7,7 @@ import pytest
 import torch
 from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env, data_equivalence
-from helpers import same_observation, train
+from helpers import DOOR_KEY, same_observation, train
 from hypothesis import HealthCheck, given, reject, settings
 from strategies import Sampler, action_spaces, observation_spaces
 
@@ -185,3 +185,64 @@ def test_a_policy_learns_from_an_item_of_a_sequence_in_large_units():
 
     model = train("ppo", make, 2100, n_envs=8, wrap={"completion": False})
     assert sb3.evaluate(model, make, 60).mean_return > 0.85
+
+
+@pytest.mark.parametrize("shape", [(20, 16), (3000, 16), (2, 16, 16)])
+@pytest.mark.parametrize("bound", [1e9, np.finfo(np.float64).max, np.inf])
+def test_wide_bounds_do_not_wash_out_a_table_or_an_image(shape, bound):
+    space, values = spaces.Box(-bound, bound, shape, np.float64), np.zeros(shape)
+    seen = [np.concatenate(list(packed(space, values + shift).values())) for shift in (0, 0.5)]
+    assert np.count_nonzero(seen[1] - seen[0] > 0.4) == values.size
+
+
+@pytest.mark.parametrize("high", [1, 255])
+def test_a_board_of_one_hot_planes_is_not_taken_for_a_grid(high):
+    board = np.eye(3, dtype=np.uint8)[[[1, 0, 0], [0, 2, 0], [0, 0, 0]]]
+    env = aigenc.wrap(Sampler(spaces.Box(0, high, board.shape, np.uint8), spaces.Discrete(9), [board]))
+    assert env.action_space == spaces.Discrete(9)
+    assert env.reset()[0]["scene"][: board.size].tolist() == board.ravel().tolist()
+
+
+def test_noise_that_is_read_as_a_grid_never_opens_the_maps_edge():
+    env = aigenc.wrap(Sampler(spaces.Box(0, 2, (3, 3, 3), np.uint8), length=30), perceiver="grid")
+    env.action_space.seed(0)
+    for seed in range(30):
+        env.reset(seed=seed)
+        while not env.step(env.action_space.sample())[2]:
+            assert not env.agent.perceiver.motion.walkable[0]
+
+
+def test_a_grids_other_keys_reach_the_policy():
+    def with_fuel(fuel):
+        env = gym.make(DOOR_KEY)
+        space = spaces.Dict({**env.observation_space.spaces, "fuel": spaces.Box(0, 1, (1,))})
+        return gym.wrappers.TransformObservation(env, lambda seen: seen | {"fuel": np.float32([fuel])}, space)
+
+    model = train("ppo", lambda: with_fuel(0.25), 600)
+    assert sb3.evaluate(model, lambda: with_fuel(0.25), 3).success_rate == 1
+    assert aigenc.wrap(with_fuel(0.25)).reset(seed=0)[0]["scene"][0] == 0.25
+    with pytest.raises(aigenc.AigencError, match="fuel"):
+        aigenc.wrap(with_fuel(np.nan)).reset()
+
+
+@pytest.mark.parametrize(
+    ("seen", "goal", "passed"),
+    [
+        (VECTOR, VECTOR, {"observation", "desired_goal"}),
+        (spaces.Box(0, 255, (16, 16, 3), np.uint8), VECTOR, {"desired_goal", "image0"}),
+        (spaces.Discrete(10**6), spaces.Discrete(3), {"desired_goal"}),
+        (VECTOR, spaces.Discrete(4, start=2), set()),
+        (VECTOR, spaces.Box(0, 1, ()), set()),
+        (VECTOR, spaces.MultiDiscrete([[2, 2], [2, 2]]), set()),
+    ],
+)
+def test_a_goal_env_passes_on_only_the_keys_that_sb3_reads_well(seen, goal, passed):
+    space = spaces.Dict(observation=seen, achieved_goal=goal, desired_goal=goal)
+    model = train("ppo", lambda: Sampler(space), 10, n_envs=1, n_steps=8, batch_size=8, n_epochs=1)
+    assert model.observation_space.keys() & {"observation", "desired_goal", "image0"} == passed
+
+
+def test_objects_pass_on_a_sequences_undeclared_columns():
+    space, objects = spaces.Sequence(spaces.Box(0, 9, (4,))), aigenc.Objects(what=[0], where=[1, 2])
+    first, second = (packed(space, (np.float32([1, 2, 3, last]),), perceiver=objects) for last in (0, 5))
+    assert not same_observation(first, second)

@@ -39,7 +39,10 @@ def table_of(env):
 def test_planning_finds_the_values_of_a_random_world(seed):
     rng, n_states, n_actions = np.random.default_rng(seed), 6, 3
     counts, rewards = rng.integers(1, 9, (n_states * n_actions, n_states + 1)), rng.normal(size=n_states * n_actions)
-    rows = [(pair, ENDED if s == n_states else s, n, n * rewards[pair]) for (pair, s), n in np.ndenumerate(counts)]
+    rows = [
+        (pair, ENDED if s == n_states else s, n, n * rewards[pair], rewards[pair])
+        for (pair, s), n in np.ndenumerate(counts)
+    ]
     result = plan(np.array(rows), np.zeros((2, n_states, n_actions)), 0.9, sweeps=500)
     worth = np.append(result.values[SOBER].max(axis=1), 0)
     assert np.allclose(result.values[SOBER].ravel(), rewards + 0.9 * counts @ worth / counts.sum(axis=1), atol=1e-3)
@@ -76,8 +79,28 @@ def test_a_frozen_memory_does_not_explore():
     env = recalling(Lever(spaces.Discrete(1)))
     follow(env, 1, lambda graph: 0)
     frozen = recalling(Lever(spaces.Discrete(1)), env.memory.frozen())
-    assert [option.priority for option in env.reset()[0].options] == [0, 0]
+    assert [option.priority for option in env.reset()[0].options] == [-12, 0]
     assert [option.priority for option in frozen.reset()[0].options] == [0, -12]
+
+
+@pytest.mark.parametrize("luck", range(4))
+def test_bad_luck_does_not_bury_the_best_action(luck):
+    class Bandit(Sampler):
+        def step(self, action):
+            self.actions.append(action)
+            is_unlucky = action == 1 and self.actions.count(1) <= luck
+            return 0, float(not is_unlucky and self.np_random.random() < (0.4, 0.8)[action]), True, False, {}
+
+    inner = Bandit(spaces.Discrete(1))
+    follow(recalling(inner), 300)
+    assert np.mean(inner.actions[-100:]) > 0.9
+
+
+@pytest.mark.parametrize(("space", "steers"), [(spaces.Discrete(512), True), (spaces.MultiBinary(9), False)])
+def test_a_large_world_of_chance_is_left_to_a_policy_that_can_generalise(space, steers):
+    env = recalling(Sampler(space, spaces.Discrete(4), length=200))
+    follow(env, 4)
+    assert any(option.priority for seed in range(9) for option in env.reset(seed=seed)[0].options) == steers
 
 
 def test_a_world_too_large_for_a_table_leaves_the_choice_to_the_policy(tmp_path):

@@ -1,7 +1,5 @@
 """The conceptual space: a VAE over concepts and their affordances."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any

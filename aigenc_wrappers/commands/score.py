@@ -9,6 +9,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from aigenc_wrappers import sb3
 from aigenc_wrappers.devices import find_device
 from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.evaluation import FRESH_SEED
 from aigenc_wrappers.sb3.runs import read_notes
 
@@ -27,10 +28,16 @@ def score_run(console: Console, run: Path, env_id: str | None, episodes: int, se
     print_score(console, sb3.load(run, device=device), env_id, episodes, FRESH_SEED if seed is None else seed)
 
 
+def ranks_successes(model: BaseAlgorithm) -> bool:
+    """If so, a success rate would mislead: any agent that has improved would score 100%."""
+    return layout_of(model.observation_space).is_plain and sb3.memory_of(model).has_ranked_returns
+
+
 def print_score(console: Console, model: BaseAlgorithm, env_id: str, episodes: int, seed: int = FRESH_SEED) -> None:
     with console.status("Evaluating"):
         result = sb3.evaluate(model, env_id, episodes, seed=seed)
+    success = "" if ranks_successes(model) else f"success rate {result.success_rate:.0%}, "
     console.print(
-        f"Evaluation on {episodes} {'fresh ' * (seed == FRESH_SEED)}seeds: success rate {result.success_rate:.0%}, "
+        f"Evaluation on {episodes} {'fresh ' * (seed == FRESH_SEED)}seeds: {success}"
         f"mean return {result.mean_return:.3f}, {result.mean_steps:.1f} primitive steps an episode"
     )

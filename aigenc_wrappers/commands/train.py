@@ -17,7 +17,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 
 from aigenc_wrappers import sb3
 from aigenc_wrappers.commands import folder
-from aigenc_wrappers.commands.score import print_score, use_device
+from aigenc_wrappers.commands.score import print_score, ranks_successes, use_device
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.perception.pixels.slots.stored import SECTION, steps_behind
 from aigenc_wrappers.report.animation import draw_episode
@@ -130,7 +130,7 @@ class _Training(CountsEnvSteps):
         self._run, self._checkpoint, self._steps_earlier = run, checkpoint, run.steps
         self._progress = Progress(
             BarColumn(bar_width=24),
-            TextColumn("{task.completed:,}/{task.total:,} primitive steps  success {task.fields[success]}"),
+            TextColumn("{task.completed:,}/{task.total:,} primitive steps  {task.fields[lately]}"),
             TimeElapsedColumn(),
             console=console,
         )
@@ -139,7 +139,7 @@ class _Training(CountsEnvSteps):
         super()._on_training_start()
         self._save()
         total = self._run.pretraining_steps + self._run.budget
-        self._task = self._progress.add_task("", total=total, completed=self._run.all_steps, success="-")
+        self._task = self._progress.add_task("", total=total, completed=self._run.all_steps, lately="")
         self._progress.start()
 
     def _on_step(self) -> bool:
@@ -147,8 +147,9 @@ class _Training(CountsEnvSteps):
         run.steps = self._steps_earlier + self.env_steps
         if ended := [info for info in self.training_env.last_infos if "episode" in info]:  # type: ignore[attr-defined]
             run.episodes += [Episode(run.all_steps, float(end["episode"]["r"]), end["is_success"]) for end in ended]
-            success = np.mean([episode.success for episode in run.episodes[-_RECENT:]])
-            self._progress.update(self._task, success=f"{success:.0%}")
+            _, mean_return, success = np.mean(run.episodes[-_RECENT:], axis=0)
+            lately = f"return {mean_return:.3g}" if ranks_successes(self.model) else f"success {success:.0%}"
+            self._progress.update(self._task, lately=lately)
         self._progress.update(self._task, completed=run.all_steps)
         if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
             self._save()

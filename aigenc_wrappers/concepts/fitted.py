@@ -1,7 +1,5 @@
 """A trained model in memory."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The concept graph: objects as nodes, relations and affordances as typed, directed edges."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -147,7 +145,7 @@ class ConceptGraph:
 
 def _equal(mine: Any, theirs: Any) -> bool:
     if isinstance(mine, tuple) and mine and isinstance(mine[0], np.ndarray):
-        return len(mine) == len(theirs) and all(map(np.array_equal, mine, theirs))
+        return len(mine) == len(theirs) and all(map(np.array_equal, mine, theirs, strict=False))
     return np.array_equal(mine, theirs) if isinstance(mine, np.ndarray) else bool(mine == theirs)
 
 

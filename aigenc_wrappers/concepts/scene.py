@@ -16,6 +16,8 @@ class SceneShape(NamedTuple):
     """Each image's channels, height and width, and whether it is in bytes."""
     is_whole: bool = True
     """Whether the symbols and numbers are all that there is to observe."""
+    has_parts: bool = True
+    """False if the observation is one choice, so that no state says anything of another."""
 
     @property
     def observed(self) -> int:

@@ -1,7 +1,5 @@
 """A situation: a graph reduced to what memory compares, in an order and under an id that derive from its content."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 from collections.abc import Sequence

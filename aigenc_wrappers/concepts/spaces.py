@@ -1,7 +1,5 @@
 """The Gymnasium spaces between the wrappers: graphs go up, options come down."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from typing import Any

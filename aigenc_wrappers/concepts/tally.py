@@ -1,7 +1,5 @@
 """Counts of what followed what: the form in which motion and affordances are learned, merged and stored."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Upper bounds on one graph's similarity to many stored ones."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,23 +1,22 @@
 """How this package's loops are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def jit(function: _Function) -> _Function:
+def jit[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use and keep the result on disk.
 
     There is no fastmath, so that the solver and the bound round alike and agree on which nodes may match.
     Numba sees edits only to a function's own file: after editing one, delete this package's `__pycache__`.
     """
-    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
 def _count_bits(_typing_context: Any, word: Any) -> Any:

@@ -1,7 +1,5 @@
 """`Memory`: everything that is learned outside the policy, as named sections."""
 
-from __future__ import annotations
-
 import copy
 import os
 import uuid
@@ -9,7 +7,7 @@ import weakref
 from collections import deque
 from collections.abc import Sized
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from aigenc_wrappers.concepts import Fitted, Tally
 from aigenc_wrappers.errors import AigencError
@@ -18,6 +16,7 @@ from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import storage
 from aigenc_wrappers.memory.recall import Recaller
 from aigenc_wrappers.memory.situations import DEFAULT_CAPACITY, SituationStore
+from aigenc_wrappers.memory.standing import Standing
 from aigenc_wrappers.memory.storage import Section
 
 Commit = dict[str, Any]
@@ -28,7 +27,6 @@ BLANK_LINEAGE = bytes(LINEAGE_BYTES)
 _SITUATIONS = "situations"
 _JOURNAL_LENGTH = 256
 _CACHED_MATCHERS = 4
-_Kind = TypeVar("_Kind", bound=Section)
 
 STRAY_COPY = (
     "This Memory is a copy of one in another process, whose owner would never see what it learns. "
@@ -114,13 +112,18 @@ class Memory:
         """The section with this name that holds a trained model."""
         return self.section(name, Fitted)
 
-    def section(self, name: str, kind: type[_Kind]) -> _Kind:
+    def section[Kind: Section](self, name: str, kind: type[Kind]) -> Kind:
         """The section with this name, which starts empty."""
         if (section := self._content.sections.get(name)) is None:
             section = self._content.sections[name] = kind()
         if not isinstance(section, kind):
             raise AigencError(f"The memory's section {name!r} is not a {kind.__name__}. Choose another name.")
         return section
+
+    @property
+    def has_ranked_returns(self) -> bool:
+        """Whether some env's successes have been judged with no word from the env or the user."""
+        return any(isinstance(section, Standing) and section.state() for section in self._content.sections.values())
 
     def recaller(self, matcher: Matcher) -> Recaller:
         """The search of this memory with this matcher, whose caches all envs share."""

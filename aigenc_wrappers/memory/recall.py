@@ -1,7 +1,5 @@
 """Selective matching: the stored situations most like the present one (the paper's algorithm 4)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Long-term memory's situations: the top level of the concept space."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Past episodes' returns, among which a new one is ranked."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

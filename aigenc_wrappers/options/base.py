@@ -12,7 +12,7 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.options.workbench import Workbench
 from aigenc_wrappers.perception import Perceiver
 
-Steps = Generator[int, ConceptGraph, None]
+Steps = Generator[int, ConceptGraph]
 """Yields primitive actions, counted from 0, and is sent the graph that follows each."""
 
 

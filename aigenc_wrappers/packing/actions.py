@@ -1,7 +1,5 @@
 """Action spaces that Stable-Baselines3 cannot take, as ones that it can. All others stay as they are."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

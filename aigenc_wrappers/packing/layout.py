@@ -1,7 +1,5 @@
 """The arrays of a packed observation. The observation space carries this description to whatever reads them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,7 +38,7 @@ class Layout:
     slot_values: `SLOT_VALUES`.
     last_option: how many primitive steps led to this observation, then the reward at each.
     lineage: the stamp of the memory.
-    scene: the graph's scene, then its outlook.
+    scene: the graph's scene, then a tenth of the asinh of its outlook.
     image0, image1 and so on: channels first.
 
     With a scene, an array that could hold nothing is left out, since each costs time on every step.
@@ -61,6 +59,11 @@ class Layout:
     def is_plain(self) -> bool:
         """Whether the policy reads a scene and takes the env's own actions, much as it would unwrapped."""
         return self.graph.scene is not None and not self.has_options
+
+    @property
+    def stamp_unit(self) -> float:
+        """Beside a scene the stamp is too faint to disturb a stock extractor, which takes it for an input."""
+        return 1 if self.graph.scene is None else 2.0**-16
 
     @cached_property
     def real(self) -> type[Any]:
@@ -84,6 +87,7 @@ class Layout:
         }
         if graph.scene is None:
             return fields
+        fields["lineage"] = Field((STAMP_BYTES,), np.float32, 0, 255 * self.stamp_unit)
         fields["scene"] = Field((graph.scene.width + graph.scene.outlook_width,), np.float32, -np.inf, np.inf)
         for number, (shape, is_bytes) in enumerate(graph.scene.images):
             fields[f"image{number}"] = Field(shape, np.uint8, 0, 255) if is_bytes else Field(shape, real, -bound, bound)

@@ -20,7 +20,7 @@ class Packer:
 
     def __init__(self, layout: Layout, dropped: Counter[str]) -> None:
         self.layout = layout
-        self._dropped = dropped
+        self._dropped, self._stamp_unit = dropped, layout.fields["lineage"].dtype(layout.stamp_unit)
         self._kind_number = {kind: number for number, kind in enumerate(layout.graph.option_kinds, start=1)}
 
     def fill_slots(self, options: Sequence[Option], rng: np.random.Generator) -> list[Option]:
@@ -52,11 +52,12 @@ class Packer:
             arrays["last_option"][: 1 + len(rewards)] = len(rewards), *rewards
         if "scene" in arrays:
             width = len(graph.scene)
-            arrays["scene"][:width], arrays["scene"][width : width + len(graph.outlook)] = graph.scene, graph.outlook
+            arrays["scene"][:width] = graph.scene
+            arrays["scene"][width : width + len(graph.outlook)] = np.arcsinh(graph.outlook) / 10
             for number, image in enumerate(graph.images):
                 arrays[f"image{number}"][:] = image
         if lineage is not None:
-            arrays["lineage"] = stamp(lineage)
+            arrays["lineage"] = stamp(lineage) * self._stamp_unit
         return self.layout.join({name: array.ravel() for name, array in arrays.items()})
 
     def _write_graph(

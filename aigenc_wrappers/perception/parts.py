@@ -23,7 +23,7 @@ def part_at(observation: Any, path: Path, above: Path = ()) -> Any:
     try:
         for key in path:
             observation = observation[key]
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise AigencError(
             f"The env sent no {name_of(above + path)}, which its observation space declares. Correct one of the two."
         ) from None

@@ -66,7 +66,7 @@ class GraphExtractor(BaseFeaturesExtractor):
             nn.init.normal_(embedding.weight, std=0.5)
 
     def forward(self, observations: Any) -> Tensor:
-        self.guard(self.layout.read(observations, "lineage"))
+        self.guard(self.layout.read(observations, "lineage") / self.layout.stamp_unit)
         layout, features = self.layout, []
         if layout.max_nodes:
             nodes, present = self._nodes(observations)

@@ -191,7 +191,7 @@ class SlotARSPolicy(ARSPolicy):
         extractor_class, kwargs = vars(self)["_extractor"]
         return extractor_class(self.observation_space, **kwargs)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "SlotARSPolicy":
+    def __deepcopy__(self, memo: dict[int, Any]) -> SlotARSPolicy:
         # ARS acts only through copies of the policy, so they share its record of the memory.
         memo[id(self.features_extractor.guard)] = self.features_extractor.guard
         clone = object.__new__(type(self))

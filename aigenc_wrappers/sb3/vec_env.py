@@ -1,7 +1,5 @@
 """SB3's vector envs, on one memory."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import os

@@ -1,7 +1,5 @@
 """What the five wrappers share: their order, their timing, and one env's memory and counters."""
 
-from __future__ import annotations
-
 import inspect
 import time
 from collections import Counter

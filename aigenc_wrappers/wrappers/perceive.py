@@ -1,7 +1,5 @@
 """The innermost wrapper: observations in, concept graphs out."""
 
-from __future__ import annotations
-
 import copy
 import functools
 import math

@@ -53,7 +53,7 @@ class MemoryHub:
         self._call(_use, self.memory, self.remote)
         self._published = self.memory.revision
 
-    def _common(self, reports: list["_Report"]) -> Memory:
+    def _common(self, reports: list[_Report]) -> Memory:
         if (memory := _shared_already(reports)) is not None:
             return memory
         chosen_here = any(report.chosen and Memory.owned(report.token) for report in reports)
@@ -73,7 +73,7 @@ def existing_memory(call: Call) -> Memory:
     raise AigencError(_SEPARATE)
 
 
-def _shared_already(reports: list["_Report"]) -> Memory | None:
+def _shared_already(reports: list[_Report]) -> Memory | None:
     first = reports[0]
     memory = Memory.owned(first.token)
     if memory is None or any((report.token, report.frozen) != (first.token, first.frozen) for report in reports):

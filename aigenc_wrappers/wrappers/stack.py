@@ -70,7 +70,7 @@ class Recipe:
     layers: tuple[tuple[type[ConceptWrapper], dict[str, Any]], ...]
 
     @classmethod
-    def of(cls, env: ConceptWrapper) -> "Recipe":
+    def of(cls, env: ConceptWrapper) -> Recipe:
         return cls(
             tuple(
                 (type(layer), {name: value for name, value in layer.settings.items() if name != "memory"})
@@ -78,7 +78,7 @@ class Recipe:
             )
         )
 
-    def packed_as(self, **settings: Any) -> "Recipe":
+    def packed_as(self, **settings: Any) -> Recipe:
         *inner, (packer, packing) = self.layers
         return Recipe((*inner, (packer, packing | settings)))
 

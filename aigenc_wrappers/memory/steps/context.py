@@ -1,7 +1,5 @@
 """Which earlier observation, if any, has to be remembered to explain the rewards."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -41,7 +39,7 @@ def best_context(episodes: Sequence[Episode], n_actions: int) -> int:
     steps = np.concatenate([np.arange(len(episode.actions)) for episode in episodes])
     pairs = _ranks(seen * n_actions + np.concatenate([episode.actions for episode in episodes]))
     rewards = _ranks(np.concatenate([episode.rewards for episode in episodes]))
-    rewards = rewards * _REWARD_BINS // max(rewards.max() + 1, _REWARD_BINS)
+    rewards = rewards * _REWARD_BINS // max(int(rewards.max()) + 1, _REWARD_BINS)
     if len(np.unique(pairs * _REWARD_BINS + rewards)) == pairs.max() + 1:
         return NO_CONTEXT  # the present explains them all
 

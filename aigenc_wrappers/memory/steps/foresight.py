@@ -1,7 +1,5 @@
 """One env's use of the step memories: it completes each graph from them, and gathers what an episode adds."""
 
-from __future__ import annotations
-
 import hashlib
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
@@ -40,7 +38,8 @@ class Foresight:
         self._capacity, self._store = memory.situations.capacity, memory.section(self._scenes_name, SceneStore)
         table = memory.section(self._table_name, Table)
         has_table = self._shape.is_whole and self._n_actions and not table.is_outgrown
-        self._guide = Guide(table, self._n_actions, self._gamma, not memory.is_frozen) if has_table else None
+        guide = Guide(table, self._n_actions, self._gamma, not memory.is_frozen, self._shape.has_parts)
+        self._guide = guide if has_table else None
         self._scenes: list[NDArray[np.float32]] = []
         self._action_columns: list[NDArray[np.float32]] = []
         self._rewards: list[float] = []

@@ -1,7 +1,5 @@
 """Value iteration on counted transitions, twice over: hopefully for learning, and soberly for evaluation."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +8,7 @@ from numpy.typing import NDArray
 HOPEFUL, SOBER = 0, 1
 ENDED = -1
 """The state after a terminal step."""
-_PRIOR_TRIES = 1.0
+_PER_LOG_NEGLECT = 0.5
 _TOLERANCE = 1e-5
 
 
@@ -21,21 +19,29 @@ class Plan(NamedTuple):
     hope: float
     """The value of what has not been tried."""
     chance: float
-    """The share of repeated tries that have had more than one outcome: 0 in a deterministic world."""
+    """The share of actions, of those tried twice in a state, with several outcomes. It starts at 1."""
 
 
 def plan(transitions: NDArray[np.float64], start: NDArray[np.float64], gamma: float, sweeps: int) -> Plan:
-    """Improve the values `start`. A transition is (state * actions + action, next state, count, sum of rewards)."""
+    """Improve the values `start`.
+
+    A transition is (state * actions + action, next state, count, sum of rewards, highest reward).
+    """
     shape, size = start.shape[1:], start[0].size
     pairs, after = transitions[:, :2].T.astype(np.int64)
-    counts, rewards = np.ascontiguousarray(transitions[:, 2:].T)
+    counts, rewards, highest = np.ascontiguousarray(transitions[:, 2:].T)
     tries, earned = (np.bincount(pairs, weights, size).astype(np.float64) for weights in (counts, rewards))
-    chance = float(np.count_nonzero(np.bincount(pairs) > 1) / max(int(np.count_nonzero(tries > 1)), 1))
-    hope = _hope(rewards / counts, after == ENDED, gamma)
+    is_noisy = highest - rewards / counts > _TOLERANCE * np.abs(highest)
+    varied, repeated = int(np.count_nonzero(np.bincount(pairs, 1.0 + is_noisy) > 1)), int(np.count_nonzero(tries > 1))
+    chance = (1 + varied) / (1 + repeated)
+    # While little has been repeated, a reward higher than any seen is likely too.
+    hope = _hope(highest, after == ENDED, gamma) * (1 + 2 / (1 + repeated))
     dread = min(earned.sum() / tries.sum() / (1 - gamma), 0)
 
-    # Hope counts as so many tries. Where there is no chance, one real try settles the matter.
-    imagined = np.where(tries > 0, _PRIOR_TRIES * chance, 1)
+    # Hope counts as so many tries: hardly any without chance, and more for an action that has long been passed over,
+    # so that bad luck does not bury it.
+    neglect = np.repeat(tries.reshape(shape).sum(axis=1), shape[1]) / np.maximum(tries, 1)
+    imagined = np.where(tries > 0, chance * np.maximum(_PER_LOG_NEGLECT * np.log1p(neglect), 1), 1)
     values = np.empty_like(start)
     for mood, prior, weight in ((HOPEFUL, hope, imagined), (SOBER, dread, tries == 0)):
         fixed, shares = (earned + weight * prior) / (tries + weight), gamma * counts / (tries + weight)[pairs]

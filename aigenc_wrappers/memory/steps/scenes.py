@@ -1,7 +1,5 @@
 """Recent scenes, each with its action, effect and return, and what the nearest of them say about the present one."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What each action led to in each exact state, and the values that follow from that."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -13,6 +11,7 @@ from aigenc_wrappers.memory.steps.planning import ENDED, Plan, plan
 
 LOGGED_STEPS = 16_384
 _TRANSITIONS_PER_STATE = 32
+_NEW_TRANSITION = (0, 0, 0, 0, -np.inf)  # see `plan`
 _REVIEW_GROWTH = 1.3
 _LEAST_SWEEPS, _SWEEPS_PER_STEP, _MOST_SWEEPS = 8, 2, 500
 
@@ -36,7 +35,7 @@ class Table:
         self.states: dict[State, int] = {}
         self.plan: Plan | None = None
         self._rows: dict[tuple[int, int], int] = {}
-        self._transitions = np.zeros((0, 4))
+        self._transitions = np.zeros((0, len(_NEW_TRANSITION)))
 
     def __len__(self) -> int:
         return len(self.states)
@@ -79,10 +78,11 @@ class Table:
         moves = [(visited[step] * n_actions + a, visited[step + 1]) for step, a in enumerate(episode.actions.tolist())]
         indices = [rows.setdefault(move, len(rows)) for move in moves]
         if more := len(rows) - len(self._transitions):
-            self._transitions = np.concatenate([self._transitions, np.zeros((more, 4))])
+            self._transitions = np.concatenate([self._transitions, np.tile(_NEW_TRANSITION, (more, 1))])
             self._transitions[indices, :2] = moves
         np.add.at(self._transitions[:, 2], indices, 1)
         np.add.at(self._transitions[:, 3], indices, episode.rewards)
+        np.maximum.at(self._transitions[:, 4], indices, episode.rewards)
 
     def state(self) -> dict[str, Any]:
         if self.plan is None:
@@ -110,7 +110,7 @@ class Table:
         table.context, table._steps, table._reviewed_at = state["context"], state["steps"], state["reviewed_at"]
         table.plan, table._transitions = Plan(*(state[name] for name in Plan._fields)), state["transitions"]
         table.states = {(past, now): row for row, (past, now) in enumerate(state["states"].tolist())}
-        table._rows = {(int(pair), int(after)): row for row, (pair, after, _, _) in enumerate(table._transitions)}
+        table._rows = {(int(pair), int(after)): row for row, (pair, after, *_) in enumerate(table._transitions)}
         lengths = state["lengths"]
         keys = np.split(state["keys"], (lengths + 1).cumsum()[:-1])
         actions, rewards = (np.split(state[name], lengths.cumsum()[:-1]) for name in ("actions", "rewards"))

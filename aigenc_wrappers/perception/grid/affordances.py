@@ -24,7 +24,7 @@ class Context(NamedTuple):
 
     @staticmethod
     @functools.lru_cache(maxsize=4096)
-    def of(cell: int, held: int, is_terrain: bool = False) -> "Context":
+    def of(cell: int, held: int, is_terrain: bool = False) -> Context:
         same_colour = held != NOTHING and not is_terrain and colour_of(cell) == colour_of(held)
         return Context(sort_of(cell), type_of(held), int(same_colour))
 

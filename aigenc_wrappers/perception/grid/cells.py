@@ -12,6 +12,7 @@ from aigenc_wrappers.errors import AigencError
 
 Cells = NDArray[np.int32]
 
+KEYS = ("image", "direction", "mission")
 UNSEEN = 0
 TRODDEN = 1  # the agent has stood here, but has not seen the cell, because its own cell shows what it carries
 AGENT_TYPE = 10  # in a whole grid; its state is the heading
@@ -69,15 +70,26 @@ def is_declared_a_view(space: gym.Space[Any], shape: tuple[int, ...]) -> bool:
     return beside and has_view_shape(shape) and shape[0] <= _LARGE_VIEW
 
 
+def holds_any_code(space: gym.Space[Any]) -> bool:
+    """A board whose space stops short of 255, such as one of one-hot planes, is some other format."""
+    image = space["image"] if isinstance(space, gym.spaces.Dict) else space
+    return isinstance(image, gym.spaces.Box) and bool((image.high == N_CODES - 1).all())
+
+
+def unseen_are_alike(observation: Any) -> bool:
+    """If not, type 0 does not mean unseen, and reading it so would lose what the other channels say."""
+    image = np.asarray(observation["image"] if isinstance(observation, Mapping) else observation)
+    return len(np.unique(image[image[..., 0] == UNSEEN], axis=0)) <= 1
+
+
 def has_view_shape(shape: tuple[int, ...]) -> bool:
     return shape[0] == shape[1] and shape[0] % 2 == 1
 
 
 def looks_like_codes(image: Cells) -> bool:
     """Colours and states are small numbers, and cells repeat."""
-    return max((image & 255).max(), (image >> 8 & 255).max()) <= _HIGH_CODE and repeats(
-        len(np.unique(image)), image.size
-    )
+    highest = int(np.maximum(image & 255, image >> 8 & 255).max())
+    return highest <= _HIGH_CODE and repeats(len(np.unique(image)), image.size)
 
 
 def repeats(distinct: int, n_cells: int) -> bool:

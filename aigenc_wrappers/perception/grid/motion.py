@@ -3,7 +3,7 @@
 import numpy as np
 
 from aigenc_wrappers.concepts import Experience
-from aigenc_wrappers.perception.grid.cells import N_CODES, sort_of
+from aigenc_wrappers.perception.grid.cells import N_CODES, UNSEEN, sort_of
 from aigenc_wrappers.perception.grid.geometry import ASIDE, FORWARD, STAY, TURN_LEFT, TURN_RIGHT
 
 BLOCKS, PASSES, ENDS = (0,), (1,), (2,)
@@ -43,6 +43,7 @@ class MotionModel:
         self.passage = {sort: self._passage.verdict((sort,), least=1.0) for (sort,) in self._passage.causes()}
         for sort, verdict in self.passage.items():
             self.walkable[sort] = verdict == PASSES
+        self.walkable[UNSEEN] = False  # nothing else stops a search at the map's edge
 
     def is_known_obstacle_or_floor(self, cell: int) -> bool:
         return self.passage.get(sort_of(cell)) in (BLOCKS, PASSES)

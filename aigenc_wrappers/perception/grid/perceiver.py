@@ -9,6 +9,7 @@ import numpy as np
 from aigenc_wrappers.concepts import NO_CONCEPT, ConceptGraph, Experience, GraphSpace, Trials
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.perception.base import Perceiver
+from aigenc_wrappers.perception.goal import goal_spaces
 from aigenc_wrappers.perception.grid import cells, geometry
 from aigenc_wrappers.perception.grid.affordances import NOTHING, AffordanceModel, Context
 from aigenc_wrappers.perception.grid.agenda import ACT, BESIDE, FACE, PUT, Agenda, Event
@@ -18,6 +19,7 @@ from aigenc_wrappers.perception.grid.motion import MotionModel
 from aigenc_wrappers.perception.grid.roles import roles_of
 from aigenc_wrappers.perception.grid.sight import FirstPerson, Overhead, overhead_pose
 from aigenc_wrappers.perception.grid.terrain import TerrainModel
+from aigenc_wrappers.perception.spaces.scene import Scene
 
 MAX_ACTIONS = 64
 _CERTAINTY_WITH_SLIPS = 0.5
@@ -26,16 +28,25 @@ _CERTAINTY_WITH_SLIPS = 0.5
 class GridPerceiver(Perceiver):
     """Reads a grid of (type, colour, state) cells, seen by the agent or from above, and a mission if there is one.
 
-    It knows the two formats, which `sight` describes. What each code, action and word means, it learns.
+    It knows the two formats, which `sight` describes. What each code, action and word means, it learns. Any
+    other part of the observation goes to the policy as the graph's scene.
     """
 
     look = staticmethod(one_hot_look)
+    _rest: Scene | None = None
 
     def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace | None:
         if (shape := cells.image_shape(observation_space)) is None:
             return None
         self._shape, self._is_declared = shape, cells.is_declared_a_view(observation_space, shape)
-        return self._space_for(action_space)
+        self._holds_any_code = cells.holds_any_code(observation_space)
+        space = self._space_for(action_space)
+        parts = observation_space.spaces if isinstance(observation_space, gym.spaces.Dict) else {}
+        taken = {*cells.KEYS, *dict(goal_spaces(observation_space))}
+        if space and (rest := {key: part for key, part in parts.items() if key not in taken}):
+            self._rest = Scene(gym.spaces.Dict(rest), action_space)
+            return self._rest.widen(space)
+        return space
 
     def _space_for(self, action_space: gym.Space[Any]) -> GraphSpace | None:
         if not isinstance(action_space, gym.spaces.Discrete) or action_space.n > MAX_ACTIONS:
@@ -47,9 +58,13 @@ class GridPerceiver(Perceiver):
         """Whether the image holds cell codes in one of the two formats, and not a picture or other numbers."""
         if self._is_declared:  # spares a reset, which some envs' later episodes would show
             return True
-        image, compass = self._read(first_look())
+        if not self._holds_any_code:
+            return False
+        observation = first_look()
+        image, compass = self._read(observation)
         is_view = cells.has_view_shape(image.shape) and image[len(image) // 2, -1] != cells.UNSEEN
-        return bool(is_view or overhead_pose(image, compass)) and cells.looks_like_codes(image)
+        has_format = is_view or overhead_pose(image, compass)
+        return bool(has_format) and cells.looks_like_codes(image) and cells.unseen_are_alike(observation)
 
     def perceive(self, observation: Any) -> ConceptGraph:
         """The graph of one view, with nothing learned."""
@@ -68,7 +83,8 @@ class GridPerceiver(Perceiver):
         self.moved_as_expected = True
         self._described: object = None
         self._track()
-        return self._graph(relied_on=())
+        graph = self._graph(relied_on=())
+        return self._rest.reset(graph, observation) if self._rest else graph
 
     def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
         self.motion.sync()
@@ -112,7 +128,8 @@ class GridPerceiver(Perceiver):
             self.terrain.finish()
         elif (mission := self._mission(observation)) and mission != self.agenda.mission:
             self.agenda, self._described = Agenda(mission, self._experience), None
-        return self._graph(tuple(relied_on))
+        graph = self._graph(tuple(relied_on))
+        return self._rest.step(graph, action, observation) if self._rest else graph
 
     @property
     def map(self) -> EpisodeMap:

@@ -103,7 +103,7 @@ class Columns:
         for column in columns:
             try:
                 cell = item[column]
-            except (LookupError, TypeError):
+            except LookupError, TypeError:
                 raise AigencError(
                     f"Object {row} is {item!r:.80}, which has no {column!r} for `{part}`. "
                     "Give a row or a dict for each object, with every declared column."

@@ -17,6 +17,7 @@ from aigenc_wrappers.perception.objects.effects import Effect, effects_of
 from aigenc_wrappers.perception.objects.frame import TOUCHED, Frame
 from aigenc_wrappers.perception.objects.routes import Routes
 from aigenc_wrappers.perception.objects.tracking import Tracker
+from aigenc_wrappers.perception.parts import checked
 from aigenc_wrappers.perception.spaces.scene import Scene
 
 MAX_OBJECTS = 128
@@ -66,6 +67,11 @@ class Objects(Perceiver):
     def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace:
         n_rows = self._table_rows(observation_space) if self._find is None else _USUAL_OBJECTS
         self._most = self._max_objects or min(n_rows, MAX_OBJECTS)
+        self._table = None
+        if self._find is None and isinstance(observation_space, gym.spaces.Sequence):
+            # As a table, so that the columns that are not declared reach the policy too.
+            shape = (self._most, *(observation_space.feature_space.shape or ()))
+            self._table = observation_space = gym.spaces.Box(-np.inf, np.inf, shape)
         self._actions, self._scene = action_space, Scene(observation_space, action_space)
         self._space = describe.graph_space(self.columns.n_properties, self._most)
         return self._scene.widen(self._space)
@@ -80,7 +86,7 @@ class Objects(Perceiver):
         self.affordances, self.routes = Affordances(experience), Routes(experience)
         n_properties, _ = self.columns.widths or (self.columns.n_properties, 0)
         self.trials = Trials(_Prefixed(experience, f"object_{n_properties}_"))
-        return self._scene.reset(describe.describe(self._space, self.frame, self.frame, self.affordances), observation)
+        return self._scene.reset(describe.describe(self._space, self.frame, self.frame, self.affordances), self._whole)
 
     def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
         before, self.frame = self.frame, self._see(observation)
@@ -91,7 +97,7 @@ class Objects(Perceiver):
             self.routes.learn(before, number, self.frame)
             self._note_trials(before, number, effects)
         graph = describe.describe(self._space, self.frame, before, self.affordances)
-        return self._scene.step(graph, action, observation)
+        return self._scene.step(graph, action, self._whole)
 
     @property
     def can_hold(self) -> bool:
@@ -111,6 +117,11 @@ class Objects(Perceiver):
 
     def _see(self, observation: Any) -> Frame:
         things = self.columns.read(observation if self._find is None else self._find(observation), self._most)
+        self._whole = observation
+        if self._table is not None:
+            self._whole = np.zeros(self._table.shape)
+            for row, thing in zip(self._whole, things, strict=False):
+                row[:] = checked(observation[thing.row], row.shape, (thing.row,))
         agent = next((thing for thing in things if thing.row == self._agent_row), None)
         if agent is None and self._agent_row is not None:
             raise AigencError(

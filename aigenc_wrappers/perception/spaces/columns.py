@@ -1,7 +1,5 @@
 """From a nested space to a function that writes its values in columns. Nothing is dropped or rounded but to float32."""
 
-from __future__ import annotations
-
 import math
 import re
 import zlib

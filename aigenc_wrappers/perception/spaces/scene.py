@@ -1,7 +1,5 @@
 """All of an observation that has a fixed size, handed to the policy whole."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import gymnasium as gym
@@ -42,7 +40,8 @@ class Scene:
         self._write_action = actions.writer(action_space, ACTION)
         self._action_shape = action_space.shape if isinstance(action_space, gym.spaces.Box) else None
         images = tuple((camera.shape, camera.is_bytes) for camera in self.cameras)
-        self.shape = SceneShape(columns.symbols, columns.numbers, actions.symbols + actions.numbers, images, is_whole)
+        widths = columns.symbols, columns.numbers, actions.symbols + actions.numbers
+        self.shape = SceneShape(*widths, images, is_whole, not isinstance(observation_space, gym.spaces.Discrete))
         self._numbers: NDArray[np.float32] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:

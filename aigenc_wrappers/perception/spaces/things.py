@@ -1,7 +1,5 @@
 """The items of Sequences and Graphs, as nodes. Their symbols say what they are, and their numbers are details."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import islice
 from typing import Any
@@ -109,7 +107,7 @@ class Things:
 def _items(batch: gym.Space[Any] | None, value: Any, most: int, path: Path) -> list[Any]:
     try:
         items = list(islice(value if batch is None else iterate(batch, value), most + 1))
-    except (TypeError, LookupError, ValueError):
+    except TypeError, LookupError, ValueError:
         raise AigencError(f"{name_of(path)} is {value!r:.80}, but its space declares a series of items.") from None
     if len(items) > most:
         raise AigencError(_too_large(path))

@@ -39,7 +39,7 @@ class SlotAutoencoder(nn.Module):
         self.register_buffer("lots", torch.rand(SIDE * SIDE))
 
     @classmethod
-    def seeded(cls, slots: int, seed: int) -> "SlotAutoencoder":
+    def seeded(cls, slots: int, seed: int) -> SlotAutoencoder:
         """On the CPU, leaving the caller's random state as it was."""
         with torch.random.fork_rng(devices=[]), torch.device("cpu"):
             torch.default_generator.manual_seed(seed)

@@ -1,7 +1,5 @@
 """The agent's marker: a wedge of one colour on plain ground, which points where the agent faces."""
 
-from __future__ import annotations
-
 import functools
 from dataclasses import dataclass
 
