@@ -140,10 +140,10 @@ def measure(pairs: list[Pair]) -> dict[str, float]:
     }
     if pairs[0].origins is not None:
         row["recovered %"] = 100 * np.mean(
-            list(map(recovers, pairs, [result.coupling for result in ours], strict=False))
+            list(map(recovers, pairs, [result.coupling for result in ours], strict=True))
         )
         row["POT recovered %"] = 100 * max(
-            np.mean(list(map(recovers, pairs, plans, strict=False))) for _, plans in plain
+            np.mean(list(map(recovers, pairs, plans, strict=True))) for _, plans in plain
         )
     return row
 

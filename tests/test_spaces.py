@@ -108,7 +108,7 @@ PICTURE = np.random.default_rng(0).integers(256, size=(20, 24, 3), dtype=np.uint
         (PICTURE.transpose(2, 0, 1), 255, PICTURE.transpose(2, 0, 1)),
         (PICTURE[..., 0], 255, PICTURE[None, ..., 0]),
         (np.stack([PICTURE, ~PICTURE]), 255, np.concatenate([PICTURE, ~PICTURE], axis=2).transpose(2, 0, 1)),
-        (PICTURE * np.float32(2), 510, PICTURE.transpose(2, 0, 1) / 255),
+        (PICTURE * np.float32(0.5), 127.5, PICTURE.transpose(2, 0, 1) / 255),
     ],
     ids=["last", "first", "grey", "stacked", "float"],
 )

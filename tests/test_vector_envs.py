@@ -154,7 +154,7 @@ def test_gymnasiums_vector_envs_share_one_memory(vector_env, mode):
 
 def test_a_plain_async_vector_env_names_the_fix():
     memory = aigenc.Memory()
-    envs = AsyncVectorEnv([lambda: aigenc.wrap(gym.make(DOOR_KEY), memory)] * 2)
+    envs = AsyncVectorEnv([lambda: aigenc.wrap(gym.make(f"minigrid:{DOOR_KEY}"), memory)] * 2)
     with pytest.raises(aigenc.AigencError, match="make_vec_env"):
         envs.reset(seed=0)
     envs.close(terminate=True)

@@ -57,6 +57,8 @@ def parse(file: BinaryIO, name: str) -> tuple[dict[str, Section], bytes]:
             assert archive.zip is not None
             if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
                 raise AigencError(f"{name} unpacks to more than {MAX_BYTES >> 30} GB, the most that a memory may take.")
+            if damaged := archive.zip.testzip():  # or NumPy would parse a member before its checksum is reached
+                raise zipfile.BadZipFile(f"bad checksum in {damaged}")
             header = json.loads(archive["header"].tobytes()) if "header" in archive else {}
             if not isinstance(header, dict) or header.get("format") != FORMAT:
                 raise AigencError(
