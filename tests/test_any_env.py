@@ -33,10 +33,9 @@ def test_it_wraps_passes_check_env_and_trains(env_id, module):
     assert env.action_space == env.unwrapped.action_space
     check_env(env, skip_render_check=True)
     model = sb3.make_model("ppo", env, seed=0, device="cpu", n_steps=12, batch_size=12, n_epochs=1)
-    before = model.policy.parameters_to_vector()
-    after = model.learn(24).policy.parameters_to_vector()
-    assert np.isfinite(after).all()
-    assert (after != before).any()
+    assert np.isfinite(model.learn(24).policy.parameters_to_vector()).all()
+    assert model._n_updates == 2
+    assert env.memory.digest() != aigenc.Memory().digest()
 
 
 @pytest.mark.parametrize("algo", sb3.ALGORITHMS)

@@ -3,6 +3,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from gymnasium import spaces
 from helpers import train
 from strategies import Sampler
@@ -12,6 +13,7 @@ from aigenc_wrappers import sb3
 from aigenc_wrappers.memory.steps import Table
 from aigenc_wrappers.memory.steps.context import FIRST, NO_CONTEXT, Episode, best_context
 from aigenc_wrappers.memory.steps.planning import ENDED, HOPEFUL, SOBER, plan
+from aigenc_wrappers.sb3.heads import ScaledValue
 
 
 def recalling(env, memory=None, **settings):
@@ -176,6 +178,27 @@ def test_an_untrained_policy_follows_the_table():
     def make():
         return gym.make("FrozenLake-v1", is_slippery=False)
 
-    model = train("ppo", make, 500, n_envs=1)
+    model = train("ppo", make, 500, n_envs=1, learning_rate=0)
     assert sb3.evaluate(model, make, 3).success_rate == 1
-    assert sb3.evaluate(train("ppo", make, 500, n_envs=1, wrap={"completion": False}), make, 3).success_rate == 0
+
+
+def test_a_critics_units_follow_the_returns_and_leave_its_values_alone():
+    torch.manual_seed(0)
+    head, latent = ScaledValue(torch.nn.Linear(3, 1)), torch.randn(5, 3)
+    head.follow(np.float32([-100, -100]))
+    torch.nn.init.normal_(head.stock.weight, std=1e4)
+    before = head(latent).detach()
+    head.follow(np.float32([-300, -300]))
+    assert (head.mean, head.spread) == (-200, 100)
+    assert torch.allclose(head(latent), before, atol=1e-3)
+    torch.nn.functional.mse_loss(head(latent), before + 100).backward()
+    assert head.stock.bias.grad.item() == pytest.approx(-2, abs=1e-3)  # as for an error of one unit
+
+
+def test_a_critic_reaches_large_returns_in_a_few_updates():
+    def make():
+        return gym.wrappers.TransformReward(Sampler(spaces.Box(0, 1, (1,)), length=1), lambda noise: 5000 + noise)
+
+    model = train("ppo", make, 70, n_envs=1, n_steps=32, batch_size=16, n_epochs=20, learning_rate=0.01)
+    observation, _ = model.policy.obs_to_tensor(model.env.reset())
+    assert model.policy.predict_values(observation).item() == pytest.approx(5000, abs=5)

@@ -1,11 +1,15 @@
 """Layers on top of `GraphExtractor` that treat every slot alike."""
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from stable_baselines3.common.torch_layers import create_mlp
 from torch import Tensor, nn
 
 from aigenc_wrappers.packing.layout import PRIORITY_UNIT
 from aigenc_wrappers.sb3.extractor import GraphExtractor
+
+_NEWEST_SHARE, _LEAST_SPREAD = 0.05, 1e-4
 
 
 class _OnSlots(nn.Module):
@@ -78,3 +82,41 @@ class PriorityHead(_OnSlots):
     def forward(self, features: Tensor) -> Tensor:
         scores: Tensor = self.stock(features).unflatten(1, (-1, self._slot_shape[0]))
         return scores.add(features[:, None, self._start : self._end], alpha=self._prior_weight).flatten(1)
+
+
+class ScaledValue(nn.Module):
+    """A critic's last layer, which learns in units of the returns' spread, as in PopArt (van Hasselt et al., 2016).
+
+    Values stay in the env's own units. Without this, a critic spends many updates on growing to their size, and its
+    gradients crowd out the actor's.
+    """
+
+    mean: Tensor
+    spread: Tensor
+    updates: Tensor
+
+    def __init__(self, stock: nn.Linear) -> None:
+        super().__init__()
+        self.stock = stock
+        for name, value in (("mean", 0.0), ("spread", 1.0), ("updates", 0.0)):
+            self.register_buffer(name, torch.tensor(value))
+        nn.init.zeros_(stock.weight)  # until a reward comes, no state looks better than another
+
+    def forward(self, latent: Tensor) -> Tensor:
+        scaled = self.stock(latent)
+        values = torch.addcmul(self.mean, self.spread, scaled.detach())
+        # Adds zero, and gives a squared error in the env's units the gradient of one in ours.
+        return values + (scaled - scaled.detach()) / self.spread if scaled.requires_grad else values
+
+    @torch.no_grad()
+    def follow(self, returns: NDArray[np.float32]) -> None:
+        """Move the units towards those of these returns. Only the first call moves the values: to their mean."""
+        self.updates += 1
+        share, old_mean, old_spread = max(1 / self.updates.item(), _NEWEST_SHARE), self.mean.item(), self.spread.item()
+        shift = float(returns.mean(dtype=np.float64)) - old_mean
+        variance = (1 - share) * (old_spread**2 + share * shift**2) + share * float(returns.var(dtype=np.float64))
+        self.mean += share * shift
+        self.spread.fill_(max(variance**0.5, _LEAST_SPREAD))
+        if share < 1:
+            self.stock.weight *= old_spread / self.spread
+            self.stock.bias.copy_((old_spread * self.stock.bias + old_mean - self.mean) / self.spread)

@@ -14,6 +14,7 @@ from sb3_contrib.ars.policies import ARSPolicy
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from sb3_contrib.qrdqn.policies import QRDQNPolicy
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.dqn.policies import DQNPolicy
@@ -22,7 +23,8 @@ from torch import Tensor, nn
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.buffers import LAST_OPTION, PREDICTIONS
 from aigenc_wrappers.sb3.extractor import GraphExtractor
-from aigenc_wrappers.sb3.heads import PriorityHead, SlotHead, SlotSummary
+from aigenc_wrappers.sb3.heads import PriorityHead, ScaledValue, SlotHead, SlotSummary
+from aigenc_wrappers.wrappers.base import caller
 
 _Q_PER_LOG_ODDS = 0.05
 
@@ -42,6 +44,7 @@ class _SlotActorCritic:
 
     net_arch: Any
     action_net: Any
+    value_net: Any
     _predictions = 0
 
     def _build(self: Any, lr_schedule: Any) -> None:
@@ -52,6 +55,8 @@ class _SlotActorCritic:
             stock_build(lr_schedule)
             if self.adds_priorities:
                 self._add_priorities()
+            if isinstance(self.vf_features_extractor, GraphExtractor) and self.vf_features_extractor.layout.is_plain:
+                self.value_net = ScaledValue(self.value_net)
             return
         given = self.net_arch
         actor, critic = (given.get("pi", []), given.get("vf", [])) if isinstance(given, dict) else (given, given)
@@ -64,6 +69,11 @@ class _SlotActorCritic:
             nn.init.zeros_(parameter)
         self.action_net = SlotHead(self.pi_features_extractor, actor, context_width=getattr(self, "lstm_output_dim", 0))
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
+
+    def set_training_mode(self: Any, mode: bool) -> None:
+        super().set_training_mode(mode)  # type: ignore[misc]
+        if mode and isinstance(self.value_net, ScaledValue) and (model := caller("train", OnPolicyAlgorithm)):
+            self.value_net.follow(model.rollout_buffer.returns)
 
     def _add_priorities(self: Any) -> None:
         actor = nn.Sequential(*self.mlp_extractor.policy_net, self.action_net)
