@@ -154,7 +154,7 @@ def _costs(rows):
 def _ratio(ours, theirs):
     if ours.is_lower_bound and theirs.is_lower_bound:
         return ""
-    return ">" * ours.is_lower_bound + "<" * theirs.is_lower_bound + f"{ours.value / theirs.value:.2f}"
+    return ">" * ours.is_lower_bound + "<" * theirs.is_lower_bound + f"{max(ours.value / theirs.value, 0.01):.2f}"
 
 
 def _threshold_table(suite, store):

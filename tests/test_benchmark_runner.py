@@ -15,7 +15,7 @@ from forks import as_they_end
 from measure import Ledger
 from stats import spread
 from store import Job, Store, stages
-from suites import DOOR_KEY, PARTS, SEEDS, SMALL_DOOR_KEY, SUITES, grid, jobs_of
+from suites import CART_POLE, DOOR_KEY, PARTS, SEEDS, SMALL_DOOR_KEY, SUITES, grid, jobs_of
 
 from aigenc_wrappers.blending import ConceptualSpace
 
@@ -130,3 +130,13 @@ def test_a_blend_is_sound_only_if_it_is_crisp_and_unlike_both_parents():
     assert not invention.is_plausible(space, parents.mean(axis=0))
     assert invention.is_new(space, look(0, 0, 1), parents)
     assert not invention.is_new(space, look(0, 1, 0), parents)
+
+
+def test_a_threshold_is_reached_by_a_windows_mean_and_reported_against_the_first_agent(store, monkeypatch):
+    monkeypatch.setitem(protocols.THRESHOLDS, CART_POLE, (5, 3))  # which any three episodes pass
+    first, second = jobs_of("harm")[:2]
+    figures = protocols.reach(second._replace(budget=2_000), {})
+    assert figures["solved"]
+    store.add("harm", first, figures | {"steps": 4 * figures["steps"], "solved": 0})
+    store.add("harm", second, figures)
+    assert f"| ppo | 1/1 | {figures['steps']:,} | <0.25 |" in report.tables("harm", store)
