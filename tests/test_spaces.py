@@ -82,6 +82,12 @@ def test_recast_actions_reach_every_choice_and_both_bounds():
         aigenc.wrap(Sampler(VECTOR, spaces.Sequence(spaces.Discrete(2))))
 
 
+@pytest.mark.parametrize("algo", ["ars", "dqn", "sac"])
+def test_an_algorithm_that_cannot_take_the_actions_is_named(algo):
+    with pytest.raises(aigenc.AigencError, match=f"{algo} .*MultiDiscrete"):
+        train(algo, lambda: Sampler(VECTOR, spaces.Tuple([spaces.Discrete(2)] * 2)), 1)
+
+
 def test_a_graph_keeps_its_links_and_a_nested_item_its_owner():
     space = spaces.Sequence(spaces.Graph(spaces.Discrete(3), spaces.Box(0, 9, ())))
     inner = spaces.GraphInstance(np.array([2, 0]), np.float32([7]), np.array([[1, 0]]))

@@ -43,6 +43,7 @@ _REPLAY = {"buffer_size": 100_000, "batch_size": 64, "learning_starts": 0, "lear
 _Q = _REPLAY | {"exploration_initial_eps": 0.01, "exploration_final_eps": 0.01, "target_update_interval": 500}
 _ACTOR_CRITIC = _REPLAY | {"policy_kwargs": {"net_arch": [64, 64]}}
 _DISCRETE, _BOX = gym.spaces.Discrete, gym.spaces.Box
+_BEYOND: dict[str, Any] = {"maskable_ppo": _BOX, "ars": gym.spaces.MultiDiscrete | gym.spaces.MultiBinary}
 
 ALGORITHMS = {
     "ppo": Algorithm(sb3.PPO, policies.SlotPolicy, None, _PPO, rollout=256),
@@ -194,8 +195,8 @@ def _check_fit(algo: str, env: gym.Env[Any, Any] | VecEnv, layout: Layout) -> No
             f"{algo} needs {algorithm.actions.__name__} actions, not {env.action_space}. If the env's own are "
             f"Discrete, wrap it with actions={algorithm.actions.__name__.lower()!r}; if not, choose another algorithm."
         )
-    if algo == "maskable_ppo" and isinstance(env.action_space, _BOX):
-        raise AigencError(f"maskable_ppo cannot take the continuous actions {env.action_space}. Use ppo.")
+    if isinstance(env.action_space, _BEYOND.get(algo, ())):
+        raise AigencError(f"{algo} cannot take the actions {env.action_space}. Use ppo, which takes any.")
     if algorithm.flat and not layout.flat:
         raise AigencError(f"{algo} takes only one flat Box. Wrap the env with layout='flat', or use make_model.")
 
