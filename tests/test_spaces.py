@@ -13,6 +13,7 @@ from strategies import Sampler, action_spaces, observation_spaces
 
 import aigenc_wrappers as aigenc
 from aigenc_wrappers import sb3
+from aigenc_wrappers.sb3.senses import ImageReader
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 quickly = settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
@@ -252,3 +253,12 @@ def test_objects_pass_on_a_sequences_undeclared_columns():
     space, objects = spaces.Sequence(spaces.Box(0, 9, (4,))), aigenc.Objects(what=[0], where=[1, 2])
     first, second = (packed(space, (np.float32([1, 2, 3, last]),), perceiver=objects) for last in (0, 5))
     assert not same_observation(first, second)
+
+
+@pytest.mark.parametrize("sides", [(16, 16), (17, 2048), (47, 50), (56, 56), (85, 83), (210, 160)])
+def test_the_convolutions_leave_no_corner_out(sides):
+    reader, image = ImageReader((1, *sides), is_bytes=False), torch.ones(1, 1, *sides, requires_grad=True)
+    for parameter in reader.parameters():
+        torch.nn.init.constant_(parameter, 0.01)
+    reader(image).sum().backward()
+    assert (image.grad > 0).all()

@@ -1,5 +1,6 @@
 """The layers through which `GraphExtractor` reads a scene and images."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -69,14 +70,17 @@ class ImageReader(nn.Module):
     def __init__(self, shape: tuple[int, int, int], is_bytes: bool, width: int = 256) -> None:
         super().__init__()
         self.width, self._scale = width, 1 / 255 if is_bytes else 1.0
-        channels, height, breadth = shape
-        stride = 4 if min(height, breadth) >= 48 else 2
+        channels, sides = shape[0], np.array(shape[1:])
+        stride = 4 if sides.min() >= 48 else 2
         layers: list[nn.Module] = []
-        while not layers or height * breadth > _MOST_CELLS:
-            layers += [nn.Conv2d(channels, channels := 64 if layers else 32, 2 * stride, stride, stride - 1), nn.ReLU()]
-            height, breadth, stride = (height - 2) // stride + 1, (breadth - 2) // stride + 1, 2
-        layers += [nn.Conv2d(channels, 64, 3, padding=1), nn.ReLU(), nn.Flatten()]
-        self.layers = nn.Sequential(*layers, nn.Linear(64 * height * breadth, width), nn.ReLU())
+        while not layers or sides.prod() > _MOST_CELLS:
+            padding = (np.maximum(-sides % stride, 2 * stride - sides) + 1) // 2  # the least that leaves no pixel out
+            convolution = nn.Conv2d(channels, 64 if layers else 32, 2 * stride, stride, tuple(padding.tolist()))
+            layers += [convolution, nn.ReLU()]
+            channels, sides, stride = convolution.out_channels, (sides + 2 * padding) // stride - 1, 2
+        kernel = np.minimum(sides, 3)
+        layers += [nn.Conv2d(channels, 64, tuple(kernel.tolist())), nn.ReLU(), nn.Flatten()]
+        self.layers = nn.Sequential(*layers, nn.Linear(64 * int((sides - kernel + 1).prod()), width), nn.ReLU())
 
     def forward(self, images: Tensor) -> Tensor:
         return self.layers(images * self._scale)
