@@ -31,7 +31,9 @@ def weights(model):
     return model.policy.parameters_to_vector()
 
 
-def test_ending_episodes_above_the_stack_is_refused():
+def test_ending_episodes_above_the_stack_is_refused(monkeypatch):
+    monkeypatch.setattr(gym.wrappers, "TimeLimit", type("Patched", (TimeLimit,), {}))  # as rl-zoo3 does
+
     class GiveUp(gym.Wrapper):
         def step(self, action):
             observation, reward, terminated, _, info = self.env.step(action)

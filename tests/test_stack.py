@@ -7,6 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from helpers import DOOR_KEY, KEY_CORRIDOR, Rows, play, same_observation, taught_memory, train
 from stable_baselines3.common.env_checker import check_env as check_env_sb3
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 import aigenc_wrappers as aigenc
 from aigenc_envs import SealedMiniGrid
@@ -61,10 +62,13 @@ def test_wrapping_does_not_change_the_envs_episodes():
     ids=lambda subset: "+".join(wrapper.__name__ for wrapper in subset),
 )
 def test_every_subset_of_the_middle_wrappers_learns(middle):
-    env = PerceiveConcepts(gym.make("MiniGrid-Empty-5x5-v0"))
-    for wrapper in middle:
-        env = wrapper(env)
-    model = sb3.make_model("ppo", PackGraph(env), seed=0, device="cpu", n_steps=128, batch_size=32)
+    def make():
+        env = PerceiveConcepts(gym.make("MiniGrid-Empty-5x5-v0"))
+        for wrapper in middle:
+            env = wrapper(env)
+        return PackGraph(env)
+
+    model = sb3.make_model("ppo", DummyVecEnv([make] * 8), seed=0, device="cpu", n_steps=16, batch_size=64)
     before = model.policy.parameters_to_vector()
     model.learn(256 if OfferOptions in middle else 4_096)
     assert not np.array_equal(before, model.policy.parameters_to_vector())

@@ -23,6 +23,8 @@ ENDED_ABOVE = (
     "A wrapper above the stack, such as TimeLimit, ends episodes where memory cannot see it, so memory would learn "
     "nothing from them. Move it under the stack: aigenc.wrap(TimeLimit(env, n)), where n counts primitive steps."
 )
+# rl-zoo3 puts a subclass in its place, which a user's earlier import of the original would not be an instance of.
+_TIME_LIMIT = next(kind for kind in gym.wrappers.TimeLimit.__mro__ if kind.__module__.startswith("gymnasium."))
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
@@ -89,7 +91,7 @@ class ConceptWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
     def step(self, action: Any) -> Step:
         agent = self.agent
         first_step = not agent.counters["primitive_steps"]
-        if first_step and not agent.memory.is_frozen and caller("step", gym.wrappers.TimeLimit):
+        if first_step and not agent.memory.is_frozen and caller("step", _TIME_LIMIT):
             raise AigencError(ENDED_ABOVE)
         if agent.learned is not None:
             return self._timed(self.stage, self._step, action)
