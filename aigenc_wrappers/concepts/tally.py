@@ -78,8 +78,11 @@ class Experience:
         self,
         long_term: Callable[[str], Tally] = lambda name: Tally(),
         fitted: Callable[[str], Fitted] = lambda name: Fitted(),
+        is_kept: bool = True,
     ) -> None:
         self._long_term = long_term
+        self.is_kept = is_kept
+        """False if memory is frozen, when a risky experiment would teach nothing that lasts."""
         self.fitted = fitted
         """Gives long-term memory's trained model of a name, which has no arrays if there is none."""
         self._overlays: dict[str, Overlay] = {}

@@ -8,6 +8,7 @@ import numpy as np
 
 from aigenc_wrappers import registry
 from aigenc_wrappers.concepts import MAX_OPTION_STEPS, PRIMITIVE, ConceptGraph, Option, OptionSpace
+from aigenc_wrappers.concepts.choices import action_numbered, count_choices
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.options import GridOptions, OptionProvider, Workbench
 from aigenc_wrappers.options.base import Steps, check_offer
@@ -22,6 +23,7 @@ class OfferOptions(ConceptWrapper):
 
     An option runs for at most `MAX_OPTION_STEPS` primitive steps; the reward is their plain sum, and
     `info["primitive_steps"]` their number. Where no provider fits the env, its actions pass through unchanged.
+    Options need Discrete or MultiDiscrete actions; the combinations of the latter are numbered from 0.
 
     Args:
         providers: `OptionProvider`s or their names. By default, the built-in ones that fit.
@@ -31,15 +33,14 @@ class OfferOptions(ConceptWrapper):
 
     def __init__(self, env: gym.Env[Any, Any], *, providers: Providers | None = None) -> None:
         super().__init__(env, providers=providers)
+        self._n_actions = count_choices(env.action_space)
         self._providers = self._attach(providers)
         self._provider_of = {kind: (provider, label) for provider, label in self._providers for kind in provider.kinds}
         kinds = [PRIMITIVE, *(kind for provider, _ in self._providers for kind in provider.kinds)]
         if len(set(kinds)) < len(kinds):
             raise AigencError(f"Two providers offer the same kind of option, among {kinds}. Rename or remove one.")
         if self._providers:
-            assert isinstance(env.action_space, gym.spaces.Discrete)
             self.agent.has_options = True
-            self._first_action, self._n_actions = int(env.action_space.start), int(env.action_space.n)
             self.observation_space = self.graph_space.with_option_kinds(kinds)
             self.action_space = OptionSpace(self._n_actions)
             self._primitives = [Option(PRIMITIVE, action, priority=_LAST_RESORT) for action in range(self._n_actions)]
@@ -53,8 +54,7 @@ class OfferOptions(ConceptWrapper):
         attached = []
         for candidate in candidates:
             provider, label = registry.build("provider", candidate, OptionProvider)
-            discrete = isinstance(self.env.action_space, gym.spaces.Discrete)
-            if discrete and provider.attach(self.agent.perceiver, self.env.action_space):
+            if self._n_actions and provider.attach(self.agent.perceiver, self.env.action_space):
                 attached.append((provider, label))
             elif choices is not None:
                 raise AigencError(f"{label} does not fit this env's perceiver or actions. Leave it out of providers.")
@@ -83,7 +83,8 @@ class OfferOptions(ConceptWrapper):
                     f"{self._provider_of[action.kind][1]} yielded {primitive!r} as an action. "
                     f"Yield at least one action, each a whole number from 0 to {self._n_actions - 1}."
                 )
-            graph, reward, terminated, truncated, info = self.env.step(self._first_action + primitive)
+            chosen = action_numbered(self.agent.primitive_actions, primitive)
+            graph, reward, terminated, truncated, info = self.env.step(chosen)
             rewards.append(float(reward))
             relied_on = None if relied_on is None or graph.relied_on is None else relied_on + graph.relied_on
             try:

@@ -72,7 +72,8 @@ class PerceiveConcepts(ConceptWrapper):
             self.agent.rng = np.random.default_rng([seed, 1])
         if self.memory.is_stray:
             info = info | {"aigenc_error": RaisedOnArrival(STRAY_COPY)}
-        self._experience, experience = None, Experience(self.memory.tally, self.memory.fitted)
+        self._experience = None
+        experience = Experience(self.memory.tally, self.memory.fitted, is_kept=not self.memory.is_frozen)
         graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, experience)
         self._experience, self._judge = experience, Judge(self.agent, self._success)
         return graph.replace(options=self.primitives), info
