@@ -11,3 +11,6 @@ __all__ = ["SealedMiniGrid", "Sprites", "ToolMaking"]
 gym.register("AIGenC/SealedMiniGrid-v0", entry_point="aigenc_envs.sealed:SealedMiniGrid")
 gym.register("AIGenC/Sprites-v0", entry_point="aigenc_envs.sprites:Sprites", max_episode_steps=50)
 gym.register("AIGenC/ToolMaking-v0", entry_point="aigenc_envs.tool_making:ToolMaking")
+gym.register("AIGenC/RayArena-v0", entry_point="aigenc_envs.arenas.env:RayArena")
+gym.register("AIGenC/AnimalAI-v0", entry_point="aigenc_envs.animal_ai.env:AnimalAI", nondeterministic=True)
+gym.register("AIGenC/ToolPhysics-v0", entry_point="aigenc_envs.tool_physics.env:ToolPhysics")
