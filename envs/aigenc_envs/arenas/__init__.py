@@ -1,0 +1,1 @@
+"""Animal-AI's arena files, and a planar world that plays them."""
