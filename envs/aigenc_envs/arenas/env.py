@@ -60,7 +60,7 @@ class RayArena(gym.Env[Observation, NDArray[np.integer]]):
         self.rays_per_side, self.ray_max_degrees, self.render_mode = rays_per_side, ray_max_degrees, render_mode
         self.observation_space = observation_space(rays_per_side)
         self.action_space = gym.spaces.MultiDiscrete([3, 3])
-        self._angles = rays.ray_angles(rays_per_side, ray_max_degrees)
+        self._angles: NDArray[np.float64] = rays.ray_angles(rays_per_side, ray_max_degrees)
         self._episode: Episode | None = None
         self._load(arena)
 
@@ -107,7 +107,7 @@ class RayArena(gym.Env[Observation, NDArray[np.integer]]):
         except KeyError, TypeError, ValueError:
             raise ValueError(f"An action is two numbers, each 0, 1 or 2, not {action!r}.") from None
         reward = episode.step(*controls)
-        info = {"is_success": episode.passed} if episode.terminated or episode.truncated else {}
+        info: dict[str, Any] = {"is_success": episode.passed} if episode.terminated or episode.truncated else {}
         return self._observe(), reward, episode.terminated, episode.truncated, info
 
     def _observe(self) -> Observation:

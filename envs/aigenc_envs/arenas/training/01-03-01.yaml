@@ -12,7 +12,7 @@ arenas:
       - !Vector3 {x: 2, y: 2, z: 2}
       - !Vector3 {x: 2, y: 2, z: 2}
   1: !Arena
-    timeLimit: 250
+    timeLimit: 500
     passMark: 4
     items:
     - !Item
