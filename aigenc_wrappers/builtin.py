@@ -6,13 +6,26 @@ from aigenc_wrappers.blending import Blender, MeanBlender, NetworkBlender
 from aigenc_wrappers.hookspecs import hookimpl
 from aigenc_wrappers.matching import CompiledMatcher, Matcher, PotMatcher
 from aigenc_wrappers.memory import Completer, ReturnsCompleter, UnionCompleter
-from aigenc_wrappers.options import GridOptions, OptionProvider
-from aigenc_wrappers.perception import GoalPerceiver, GridPerceiver, Perceiver, SpacesPerceiver, TilePerceiver
+from aigenc_wrappers.options import ContinuousOptions, GridOptions, OptionProvider
+from aigenc_wrappers.perception import (
+    GoalPerceiver,
+    GridPerceiver,
+    Perceiver,
+    RayPerceiver,
+    SpacesPerceiver,
+    TilePerceiver,
+)
 
 
 @hookimpl
 def aigenc_perceivers() -> dict[str, Callable[[], Perceiver]]:
-    return {"grid": GridPerceiver, "tiles": TilePerceiver, "goal": GoalPerceiver, "spaces": SpacesPerceiver}
+    return {
+        "grid": GridPerceiver,
+        "tiles": TilePerceiver,
+        "rays": RayPerceiver,
+        "goal": GoalPerceiver,
+        "spaces": SpacesPerceiver,
+    }
 
 
 @hookimpl
@@ -27,7 +40,7 @@ def aigenc_completers() -> dict[str, Callable[[], Completer]]:
 
 @hookimpl
 def aigenc_providers() -> dict[str, Callable[[], OptionProvider]]:
-    return {"grid": GridOptions}
+    return {"grid": GridOptions, "continuous": ContinuousOptions}
 
 
 @hookimpl

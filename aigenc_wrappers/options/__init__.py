@@ -1,7 +1,8 @@
 """Option providers say what can be done with the things in a graph, and do it."""
 
 from aigenc_wrappers.options.base import OptionProvider
+from aigenc_wrappers.options.continuous.provider import ContinuousOptions
 from aigenc_wrappers.options.grid.provider import GridOptions
 from aigenc_wrappers.options.workbench import Item, Workbench
 
-__all__ = ["GridOptions", "Item", "OptionProvider", "Workbench"]
+__all__ = ["ContinuousOptions", "GridOptions", "Item", "OptionProvider", "Workbench"]

@@ -5,6 +5,7 @@ from aigenc_wrappers.perception.goal import GoalPerceiver
 from aigenc_wrappers.perception.grid.perceiver import GridPerceiver
 from aigenc_wrappers.perception.objects.perceiver import Objects
 from aigenc_wrappers.perception.pixels.tiles.perceiver import TilePerceiver
+from aigenc_wrappers.perception.rays.perceiver import RayPerceiver
 from aigenc_wrappers.perception.spaces.perceiver import SpacesPerceiver
 
-__all__ = ["GoalPerceiver", "GridPerceiver", "Objects", "Perceiver", "SpacesPerceiver", "TilePerceiver"]
+__all__ = ["GoalPerceiver", "GridPerceiver", "Objects", "Perceiver", "RayPerceiver", "SpacesPerceiver", "TilePerceiver"]
