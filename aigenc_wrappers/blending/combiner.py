@@ -5,8 +5,9 @@ import torch
 from torch import Tensor, nn
 
 from aigenc_wrappers.blending.space import Array, ConceptualSpace
-from aigenc_wrappers.blending.training import apart, minimise
+from aigenc_wrappers.blending.training import minimise
 from aigenc_wrappers.blending.vae import LATENT
+from aigenc_wrappers.isolation import apart
 
 _HIDDEN = 32
 _STEPS, _RATE, _DECAY = 200, 0.03, 0.1

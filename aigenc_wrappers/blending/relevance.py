@@ -5,8 +5,8 @@ import torch
 from captum.attr import ShapleyValueSampling
 from numpy.typing import NDArray
 
-from aigenc_wrappers.blending.training import apart
 from aigenc_wrappers.blending.vae import Vae
+from aigenc_wrappers.isolation import apart
 
 
 def shap_weights(vae: Vae, features: NDArray[np.float32], affordances: NDArray[np.float32]) -> NDArray[np.float32]:

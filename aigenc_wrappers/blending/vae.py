@@ -8,7 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from aigenc_wrappers.blending.training import apart, minimise
+from aigenc_wrappers.blending.training import minimise
+from aigenc_wrappers.isolation import apart
 
 LATENT, HIDDEN = 4, 24  # for each domain
 _STEPS, _RATE = 300, 0.02
