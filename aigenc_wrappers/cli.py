@@ -14,6 +14,14 @@ _INTERRUPTED = 130
 
 Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:1 and so on, or auto.")]
 Episodes = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many episodes to evaluate on.")]
+EnvArgs = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUE", help="A keyword argument for the env, such as arena=my/arenas. Repeat for more."
+    ),
+]
+SavedRun = Annotated[Path, typer.Argument(help="A folder from `aigenc train`, or a file from sb3.save.")]
+FirstSeed = Annotated[int | None, typer.Option(min=0, help="The first episode's seed.", show_default="fresh")]
 
 
 def _console(stderr: bool = False) -> Console:
@@ -66,30 +74,61 @@ def train(
     n_envs: Annotated[int | None, typer.Option(min=1, help="Envs that share the memory.", show_default="8")] = None,
     matcher: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
     perceiver: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
+    env_arg: EnvArgs = None,
     device: Device = "auto",
     episodes: Episodes = 100,
 ) -> None:
     """Train, write the model, its memory, a curve and a GIF, and evaluate on fresh seeds. Ctrl-C saves and stops."""
+    from aigenc_wrappers.commands import env_args
     from aigenc_wrappers.commands.train import train
 
     asked = _given(env_id=env_id, algo=algo, budget=steps, seed=seed, n_envs=n_envs)
-    asked |= _given(matcher=matcher, perceiver=perceiver)
+    asked |= _given(matcher=matcher, perceiver=perceiver, env_kwargs=env_args.parse(env_arg))
     if not train(_console(), asked, out, resume, memory, device, episodes):
         raise typer.Exit(_INTERRUPTED)
 
 
 @app.command("eval")
 def evaluate(
-    run: Annotated[Path, typer.Argument(help="A folder from `aigenc train`, or a file from sb3.save.")],
+    run: SavedRun,
     env: Annotated[str | None, typer.Option(help="An env id.", show_default="the run's own")] = None,
+    env_arg: EnvArgs = None,
     episodes: Episodes = 100,
-    seed: Annotated[int | None, typer.Option(min=0, help="The first episode's seed.", show_default="fresh")] = None,
+    seed: FirstSeed = None,
     device: Device = "auto",
 ) -> None:
     """Score a saved run. Nothing is written, to its memory or its folder."""
+    from aigenc_wrappers.commands import env_args
     from aigenc_wrappers.commands.score import score_run
 
-    score_run(_console(), run, env, episodes, seed, device)
+    score_run(_console(), run, env, env_args.parse(env_arg), episodes, seed, device)
+
+
+@app.command()
+def score(
+    run: SavedRun,
+    folder: Annotated[Path, typer.Argument(help="A folder of Animal-AI arena files, at any depth, or one file.")],
+    player: Annotated[
+        Path | None, typer.Option(help="The executable of your Animal-AI player.", show_default="none: use RayArena")
+    ] = None,
+    episodes: Annotated[int, typer.Option(min=1, max=1_000_000, help="Episodes in each arena.")] = 1,
+    csv: Annotated[Path | None, typer.Option(help="Write a row for each arena to this file.")] = None,
+    max_steps: Annotated[
+        int, typer.Option(min=1, help="An episode that lasts this long is stopped, and fails.")
+    ] = 10_000,
+    env_arg: EnvArgs = None,
+    seed: FirstSeed = None,
+    device: Device = "auto",
+) -> None:
+    """Score a saved run on every arena in a folder, by category and pass mark. Its memory learns nothing."""
+    from aigenc_wrappers.commands import env_args
+    from aigenc_wrappers.commands.arenas.command import score_arenas
+    from aigenc_wrappers.commands.arenas.playing import Protocol
+
+    env_kwargs = env_args.parse(env_arg) | _given(player=player)
+    protocol = Protocol(episodes, max_steps, **_given(seed=seed))
+    if not score_arenas(_console(), run, folder, env_kwargs, protocol, csv, device):
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -113,6 +152,10 @@ def plugins() -> None:
 def main() -> None:
     try:
         app()
-    except (AigencError, OSError) as error:
+    except (ValueError, OSError) as error:
+        from aigenc_envs.arenas.files import ArenaError
+
+        if not isinstance(error, AigencError | ArenaError | OSError):
+            raise
         _console(stderr=True).print(f"Error: {error}")
         raise SystemExit(1) from None

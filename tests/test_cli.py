@@ -8,24 +8,12 @@ import pytest
 from helpers import DOOR_KEY, KEY_CORRIDOR, UNLOCK_PICKUP
 from PIL import Image
 
-from aigenc_wrappers import Memory, cli, sb3
+from aigenc_wrappers import Memory, sb3
+from aigenc_wrappers.commands import env_args
 from aigenc_wrappers.sb3.runs import read_notes
 
+RAY_ARENA = "AIGenC/RayArena-v0"
 QUICK = ("--n-envs", "2", "--episodes", "3")
-
-
-@pytest.fixture
-def aigenc(monkeypatch, capsys, tmp_path):
-    """Runs the command line in a scratch folder. Any exception but an exit would be a traceback, and fails the test."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["aigenc", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            cli.main()
-        return ending.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 def contents(folder):
@@ -79,6 +67,12 @@ def test_resume_goes_on_from_the_checkpoint(aigenc, tmp_path, algo):
         (["train", DOOR_KEY, "--device", "abacus"], "--device"),
         (["train", DOOR_KEY, "--resume"], "no run to resume"),
         (["train", DOOR_KEY, "--steps", "0"], "--steps"),
+        (["train", DOOR_KEY, "--env-arg", "size"], "NAME=VALUE"),
+        (["train", DOOR_KEY, "--env-arg", "size=6", "--env-arg", "size=7"], "twice"),
+        (["train", DOOR_KEY, "--env-arg", "sise=6"], "'sise'"),
+        (["train", RAY_ARENA, "--env-arg", "arena="], "empty path"),
+        (["train", RAY_ARENA, "--env-arg", "arena=nowhere"], "no such file"),
+        (["train", RAY_ARENA, "--env-arg", "rays_per_side=many"], "rays_per_side must"),
         (["eval", "nowhere"], "no saved run"),
     ],
 )
@@ -87,6 +81,28 @@ def test_a_mistake_is_named_and_writes_nothing(aigenc, tmp_path, arguments, name
     assert code != 0
     assert named in printed
     assert not list(tmp_path.iterdir())
+
+
+def test_env_arguments_are_stored_with_the_run(aigenc):
+    assert (
+        aigenc("train", "CartPole-v1", "--env-arg", "max_episode_steps=4", "--steps", 20, "--out", "run", *QUICK)[0]
+        == 0
+    )
+    assert aigenc("train", "--resume", "--out", "run", "--steps", 60, *QUICK)[0] == 0
+    assert {episode_return for _, episode_return, _ in read_notes("run")["episodes"]} == {4}
+    assert " 4.0 primitive steps" in aigenc("eval", "run", "--episodes", 2)[1]
+    assert " 3.0 primitive steps" in aigenc("eval", "run", "--episodes", 2, "--env-arg", "max_episode_steps=3")[1]
+    code, printed = aigenc("train", "--resume", "--out", "run", "--env-arg", "max_episode_steps=5")
+    assert (code, "max_episode_steps 4, not 5" in printed) == (1, True)
+
+
+def test_env_arguments_are_json_or_text_and_paths_are_absolute(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    typed = ["a=1e-3", "b=True", "c=false", "d=[1, 2]", "e=x=y", "player=2019", 'arena=["a.yaml", "/b"]']
+    assert env_args.parse(typed) == {
+        **{"a": 0.001, "b": True, "c": False, "d": [1, 2], "e": "x=y"},
+        **{"player": str(tmp_path / "2019"), "arena": [str(tmp_path / "a.yaml"), "/b"]},
+    }
 
 
 def test_a_new_task_starts_from_an_old_memory_and_leaves_it_as_it_was(aigenc, tmp_path):

@@ -1,17 +1,20 @@
 """`aigenc eval`, and the score that ends `aigenc train`."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from rich.console import Console
 from stable_baselines3.common.base_class import BaseAlgorithm
 
 from aigenc_wrappers import sb3
+from aigenc_wrappers.commands import env_args
 from aigenc_wrappers.devices import find_device
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.evaluation import FRESH_SEED
 from aigenc_wrappers.sb3.runs import read_notes
+from aigenc_wrappers.wrappers.vector import EnvSource
 
 
 def use_device(device: str) -> torch.device:
@@ -20,12 +23,22 @@ def use_device(device: str) -> torch.device:
     return find_device(device, "--device")
 
 
-def score_run(console: Console, run: Path, env_id: str | None, episodes: int, seed: int | None, device: str) -> None:
+def score_run(
+    console: Console,
+    run: Path,
+    env_id: str | None,
+    env_kwargs: dict[str, Any],
+    episodes: int,
+    seed: int | None,
+    device: str,
+) -> None:
     use_device(device)
-    env_id = env_id or read_notes(run).get("env_id")
+    notes = read_notes(run)
+    env_id = env_id or notes.get("env_id")
     if env_id is None:
         raise AigencError(f"{run} does not say which env it was trained on. Name one with --env.")
-    print_score(console, sb3.load(run, device=device), env_id, episodes, FRESH_SEED if seed is None else seed)
+    env = env_args.source(env_id, env_args.carried_over(notes, env_id) | env_kwargs)
+    print_score(console, sb3.load(run, device=device), env, episodes, FRESH_SEED if seed is None else seed)
 
 
 def ranks_successes(model: BaseAlgorithm) -> bool:
@@ -33,9 +46,9 @@ def ranks_successes(model: BaseAlgorithm) -> bool:
     return layout_of(model.observation_space).is_plain and sb3.memory_of(model).has_ranked_returns
 
 
-def print_score(console: Console, model: BaseAlgorithm, env_id: str, episodes: int, seed: int = FRESH_SEED) -> None:
+def print_score(console: Console, model: BaseAlgorithm, env: EnvSource, episodes: int, seed: int = FRESH_SEED) -> None:
     with console.status("Evaluating"):
-        result = sb3.evaluate(model, env_id, episodes, seed=seed)
+        result = sb3.evaluate(model, env, episodes, seed=seed)
     success = "" if ranks_successes(model) else f"success rate {result.success_rate:.0%}, "
     console.print(
         f"Evaluation on {episodes} {'fresh ' * (seed == FRESH_SEED)}seeds: {success}"

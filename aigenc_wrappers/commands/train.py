@@ -8,15 +8,16 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.vec_env import VecEnv
 
 from aigenc_wrappers import sb3
-from aigenc_wrappers.commands import folder
+from aigenc_wrappers.commands import env_args, folder
 from aigenc_wrappers.commands.score import print_score, ranks_successes, use_device
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.perception.pixels.slots.stored import SECTION, steps_behind
@@ -24,6 +25,7 @@ from aigenc_wrappers.report.animation import draw_episode
 from aigenc_wrappers.report.curve import Episode, draw_curve, write_table
 from aigenc_wrappers.sb3.callbacks import CountsEnvSteps
 from aigenc_wrappers.sb3.runs import read_notes
+from aigenc_wrappers.wrappers.vector import EnvSource
 
 DEFAULT_STEPS = 10_000
 _CHECKPOINT_SECONDS = 10
@@ -40,6 +42,7 @@ class Run:
     n_envs: int = 8
     matcher: str | None = None
     perceiver: str | None = None
+    env_kwargs: dict[str, Any] = field(default_factory=dict)
     budget: int = DEFAULT_STEPS
     steps: int = 0
     episodes: list[Episode] = field(default_factory=list)
@@ -49,6 +52,10 @@ class Run:
     @property
     def all_steps(self) -> int:
         return self.pretraining_steps + self.steps
+
+    @property
+    def env(self) -> EnvSource:
+        return env_args.source(self.env_id, self.env_kwargs)
 
 
 def train(
@@ -70,7 +77,8 @@ def train(
     if run.pretraining_steps:
         console.print(f"The counts below include {run.pretraining_steps:,} steps of pretraining, on top of --steps.")
     if run.steps < run.budget:
-        with _deferred_interrupt(training.interrupted):
+        # Closed before the evaluation starts: an env may hold a process of its own, as Animal-AI's does.
+        with contextlib.closing(cast(VecEnv, model.env)), _deferred_interrupt(training.interrupted):
             model.learn(sys.maxsize // 2, callback=training, reset_num_timesteps=False)
     else:
         console.print(f"This run has already taken {run.steps:,} steps. To train on, give a larger --steps.")
@@ -80,10 +88,10 @@ def train(
     if training.interrupted.is_set():
         console.print(f"Stopped and saved at {run.all_steps:,} steps. Continue with: aigenc train --resume --out {out}")
         return False
-    if not draw_episode(model, run.env_id, out / folder.ANIMATION):
+    if not draw_episode(model, cast(Any, run.env), out / folder.ANIMATION):
         console.print("This env does not render, so there is no GIF.")
     console.print(f"Wrote {', '.join(name for name in folder.FILES if (out / name).exists())} to {out}")
-    print_score(console, model, run.env_id, episodes)
+    print_score(console, model, run.env, episodes)
     return True
 
 
@@ -98,7 +106,7 @@ def _start(
     run.n_envs = asked.get("n_envs", 1 if run.algo == "ars" else run.n_envs)
     earlier = None if memory is None else folder.memory_in(memory)
     run.pretraining_steps = 0 if earlier is None else steps_behind(earlier.fitted(SECTION))
-    envs = sb3.make_vec_env(run.env_id, run.n_envs, earlier, matcher=run.matcher, perceiver=run.perceiver)
+    envs = sb3.make_vec_env(run.env, run.n_envs, earlier, matcher=run.matcher, perceiver=run.perceiver)
     return out, run, sb3.make_model(run.algo, envs, seed=run.seed, device=device)
 
 
@@ -110,15 +118,20 @@ def _resume(asked: dict[str, Any], out: Path | None, device: str) -> tuple[Path,
     run = Run(**notes)
     run.episodes = [Episode(*episode) for episode in run.episodes]
     run.budget = asked.pop("budget", run.budget)
-    for name, value in asked.items():
-        if value != getattr(run, name):
+    stored, given = vars(run) | _as_flags(run.env_kwargs), _as_flags(asked.pop("env_kwargs", {}))
+    for name, value in (asked | given).items():
+        if value != stored.get(name):
             raise AigencError(
-                f"The run in {out} has {name} {getattr(run, name)!r}, not {value!r}. "
+                f"The run in {out} has {name} {stored.get(name)!r}, not {value!r}. "
                 "Leave that out to resume it, or choose another --out."
             )
-    model = sb3.load(out, run.env_id, n_envs=run.n_envs, device=device)
+    model = sb3.load(out, run.env, n_envs=run.n_envs, device=device)
     model.set_random_seed((run.seed + run.steps) % 2**31)  # or it would meet its first episodes again
     return out, run, model
+
+
+def _as_flags(env_kwargs: dict[str, Any]) -> dict[str, Any]:
+    return {f"--env-arg {name}": value for name, value in env_kwargs.items()}
 
 
 class _Training(CountsEnvSteps):

@@ -1,0 +1,1 @@
+"""`aigenc score`: a saved run on a folder of Animal-AI arenas."""
