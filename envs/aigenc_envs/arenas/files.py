@@ -146,7 +146,7 @@ def _arena(reader: Reader, node: yaml.Node, number: int) -> Arena:
             key = next(key for key, _ in node.value if key.value == old)
             reader.fail(key, f"{old} and {new} are one setting, and they differ. Remove one.")
     items = values.get("items", ())
-    if (count := sum(item.count for item in items)) > MOST_OBJECTS:
+    if (count := sum(max(item.count, len(item.positions)) for item in items)) > MOST_OBJECTS:
         reader.fail(node, f"the arena places {count:,} objects. Keep to {MOST_OBJECTS:,}.")
     return Arena(
         path=reader.path,

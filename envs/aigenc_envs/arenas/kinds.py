@@ -8,6 +8,9 @@ from aigenc_envs.arenas.files import Vector
 SIDE = 40.0
 """Of the square floor."""
 AGENT_RADIUS = 0.5
+GRAVITY = 9.81
+LAUNCH_SPEED = 10.0
+"""Of a goal whose name ends in Bounce."""
 
 type Box = tuple[float, float, float, float]
 """A centre and half extents: x, z, half width, half depth."""

@@ -48,8 +48,12 @@ def compose(path: Path, data: bytes) -> yaml.Node:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         begun = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
-        fix = "Replace tabs with spaces" if "\\t" in str(error.problem) else "Check the indentation and brackets"
-        raise ArenaError(path, mark.line + 1 if mark else None, f"invalid YAML: {error.problem}{begun}. {fix}.") from None
+        fix = "Check the indentation and brackets, and that pasted text has no non-breaking spaces"
+        if "\\t" in str(error.problem):
+            fix = "Replace tabs with spaces"
+        raise ArenaError(
+            path, mark.line + 1 if mark else None, f"invalid YAML: {error.problem}{begun}. {fix}."
+        ) from None
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
         raise ArenaError(path, line, f"not text ({error.reason}). Save the file as UTF-8.") from None

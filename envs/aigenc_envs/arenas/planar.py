@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from aigenc_envs.arenas.files import Arena, ArenaError, Item
-from aigenc_envs.arenas.kinds import KINDS, SIDE, Form
+from aigenc_envs.arenas.kinds import GRAVITY, KINDS, LAUNCH_SPEED, SIDE, Form
 from aigenc_envs.arenas.layout import LOWEST_BARRIER, Rectangle, Request, Thing, requests
 
 _NEED_HEIGHT = ("Ramp", "CylinderTunnel", "CylinderTunnelTransparent", "HollowBox")
@@ -47,18 +47,21 @@ def _check_heights(arena: Arena) -> None:
     for request in objects:
         if request.kind.form in (Form.WALL, Form.BLOCK) and 0 <= (height := request.size.y) < LOWEST_BARRIER:
             _refuse(arena, request.item, f"is {height:g} high, a step that the agent can climb, and RayArena is flat")
-    for request in objects:
+    if all(request.position.y <= 0 for request in objects):
+        return
+    grounds = [(request, _possible_ground(request)) for request in objects]
+    for request, ground in grounds:
         if (y := request.position.y) <= 0:
             continue
         if request.kind.form is Form.WALL and y > LOWEST_BARRIER:
             _refuse(arena, request.item, f"is raised to y={y:g}, and RayArena is flat")
-        for other in objects:
-            if _may_land_on(request, other):
+        for other, below in grounds:
+            if _is_above(request, other) and any(a.overlaps(b) for a in ground for b in below):
                 support = f"the {other.item.name} of line {other.item.line}"
                 _refuse(arena, request.item, f"at y={y:g} can land on {support}, and RayArena is flat")
 
 
-def _may_land_on(upper: Request, lower: Request) -> bool:
+def _is_above(upper: Request, lower: Request) -> bool:
     # A thing that may be anywhere was not meant as a support, nor was a ball unless it is right underneath.
     if lower is upper or max(lower.position.x, lower.position.z) < 0:
         return False
@@ -67,15 +70,16 @@ def _may_land_on(upper: Request, lower: Request) -> bool:
     if lower.kind.form in (Form.BALL, Form.AGENT) and not (upper.is_fixed() and lower.is_fixed()):
         return False
     top = max(lower.position.y, 0) + max(lower.size.y, lower.kind.least.y)
-    if top > upper.position.y + _CLEARANCE:
-        return False
-    return any(a.overlaps(b) for a in _possible_ground(upper) for b in _possible_ground(lower))
+    return top <= upper.position.y + _CLEARANCE
 
 
 def _possible_ground(request: Request) -> list[Rectangle]:
     """Covers all the floor that the object may take."""
-    kind, (x, _, z), size = request.kind, request.position, request.size
+    kind, (x, y, z), size = request.kind, request.position, request.size
     width, depth = size.x if size.x >= 0 else kind.most.x, size.z if size.z >= 0 else kind.most.z
+    if kind.rolls and y > LOWEST_BARRIER:
+        # It is launched, so it flies while it falls.
+        width = depth = width + 2 * LAUNCH_SPEED * math.sqrt(2 * (y - LOWEST_BARRIER) / GRAVITY)
     rotation = 0 if kind.form in (Form.BALL, Form.AGENT) else request.rotation
     thing = Thing(kind, min(x, SIDE), min(z, SIDE), rotation + kind.turn, width, depth)
     if min(x, z, rotation) >= 0:

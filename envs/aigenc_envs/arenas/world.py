@@ -7,7 +7,7 @@ import numpy as np
 import pymunk
 
 from aigenc_envs.arenas import rays
-from aigenc_envs.arenas.kinds import AGENT_RADIUS, FENCE, SIDE, Form
+from aigenc_envs.arenas.kinds import AGENT_RADIUS, FENCE, GRAVITY, LAUNCH_SPEED, SIDE, Form
 from aigenc_envs.arenas.layout import SHRINK, Thing
 from aigenc_envs.arenas.spaces import TAGS
 
@@ -15,9 +15,8 @@ TICK = 0.02
 ACCELERATION, DRAG, QUICK_STOP = 50.0, 1.6, 0.9
 TURN = math.radians(100)
 """A second."""
-GRAVITY = 9.81
-ROLLING_SPEED, ROLLING_DRAG = 10 * 5 / 7, 0.05 * 2 / 7
-"""Animal-AI launches a ball at 10 and damps only its spin. A solid ball that starts to roll keeps 5/7 of its speed."""
+ROLLING_SPEED, ROLLING_DRAG = LAUNCH_SPEED * 5 / 7, 0.05 * 2 / 7
+"""Animal-AI damps only a ball's spin. A solid ball that starts to roll keeps 5/7 of its speed."""
 
 _SUBSTEPS = 3
 """At top speed the agent moves 0.2 in each, and would need 0.55 to pass the middle of the thinnest wall."""
