@@ -41,3 +41,5 @@ class Option(NamedTuple):
     recollection: Recollection = Recollection()
     wanted: bool = False
     """Whether it has a purpose now, which makes up for most of having been done before."""
+    resumes: bool = False
+    """Whether it takes up the last decision, which was making headway. That is no repeat."""

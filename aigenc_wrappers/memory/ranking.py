@@ -50,13 +50,14 @@ class Ranker:
     def _ranked(self, graph: ConceptGraph, situation_id: bytes, option: Option) -> tuple[Option, float]:
         """The option with its new priority, and long-term memory's part in that."""
         intent = kind, _, target = intent_of(graph, option)
-        repeats = 0 if option.untried else self._done.get(intent, 0)
+        repeats = 0 if option.untried or option.resumes else self._done.get(intent, 0)
         change = _PER_LOG_REPEAT * math.log1p(repeats) + _ALREADY_HANDLED * ((kind, target) in self._handled)
         change *= _WHEN_WANTED if option.wanted else 1
         confidence, _, usefulness, harm = option.recollection
         pull = 0.0
         if confidence and kind != PRIMITIVE:
-            use = _FULLY_USEFUL * math.sqrt(usefulness) * _FADE_PER_LOOP ** self._chosen.get((situation_id, intent), 0)
+            loops = 0 if option.resumes else self._chosen.get((situation_id, intent), 0)
+            use = _FULLY_USEFUL * math.sqrt(usefulness) * _FADE_PER_LOOP**loops
             pull = confidence * (use + _USELESS + _HARMFUL * harm)
         changed = (
             option._replace(repeats=repeats, priority=option.priority + change + pull) if change or pull else option

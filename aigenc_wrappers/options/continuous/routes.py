@@ -1,6 +1,5 @@
 """The cost of getting from any cell of the chart to one place, by fast marching (Sethian, 1996)."""
 
-import heapq
 import math
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from aigenc_wrappers.perception.rays.chart import SIZE, UNSEEN, Layers
 
 _BEYOND = 10  # how many cells a route may stray outside of what has been seen
 _UNSEEN_COST = 1.2
+_BUCKET, _BUCKETS = 0.25, 2048
 
 
 class Ground(IntEnum):
@@ -86,6 +86,13 @@ def _terrain(layers: Layers, footing: Footing, exempt: int) -> tuple[complex, An
                 tag = layers.tags[thing]
                 ground[row, column], cost[row, column] = footing.ground[tag], 1 + footing.toll[tag]
                 _keep_away(shyness, row, column, footing.berth[tag], footing.shyness[tag])
+    # A cell that a wall only clips may seem open, and lie behind it.
+    is_wall = ground == Ground.WALL.value
+    for row in range(1, owner.shape[0] - 1):
+        for column in range(1, owner.shape[1] - 1):
+            beside = is_wall[row - 1, column] | is_wall[row + 1, column]
+            if ground[row, column] == Ground.OPEN and beside | is_wall[row, column - 1] | is_wall[row, column + 1]:
+                ground[row, column] = Ground.WALL
     cost += shyness
     cost[0], cost[-1], cost[:, 0], cost[:, -1] = np.inf, np.inf, np.inf, np.inf
     return complex(top, left), ground, cost
@@ -105,14 +112,21 @@ def _march(ground: Any, cost: Any, first: tuple[int, int], last: tuple[int, int]
     grounds, costs = ground.ravel(), cost.ravel()
     final, trial = np.full(ground.size, np.inf), np.full(ground.size, np.inf)
     downhill = np.zeros(ground.size, np.complex128)
-    front = [(0.0, first[0] * width + first[1])]
-    while front:
-        distance, cell = heapq.heappop(front)
-        if distance > final[last[0] * width + last[1]] + spare:
-            break
+    # A ring of buckets, each a linked list, is several times as fast as a heap (Yatziv et al., 2006).
+    heads, links = np.full(_BUCKETS, -1, np.int32), np.empty((4 * ground.size + 1, 2), np.int32)
+    start, end = first[0] * width + first[1], last[0] * width + last[1]
+    trial[start], heads[0], links[0, 0], links[0, 1] = 0.0, 0, start, -1
+    bucket, added, taken = 0, 1, 0
+    while taken < added and bucket * _BUCKET <= final[end] + spare:
+        link = heads[bucket % _BUCKETS]
+        if link < 0:
+            bucket += 1
+            continue
+        cell, heads[bucket % _BUCKETS] = links[link, 0], links[link, 1]
+        taken += 1
         if final[cell] < np.inf:
             continue
-        final[cell] = distance
+        final[cell] = trial[cell]
         for near in (cell - width, cell + width, cell - 1, cell + 1):
             step, kind = costs[near], grounds[near]
             if final[near] < np.inf or step == np.inf or not can_cross(kind, grounds[cell]):
@@ -125,7 +139,9 @@ def _march(ground: Any, cost: Any, first: tuple[int, int], last: tuple[int, int]
                 trial[near] = value
                 slopes = down_way * max(value - down, 0.0), across_way * max(value - across, 0.0)
                 downhill[near] = complex(slopes[0] / step, slopes[1] / step)
-                heapq.heappush(front, (value, near))
+                slot = min(max(int(value / _BUCKET), bucket), bucket + _BUCKETS - 1) % _BUCKETS
+                links[added, 0], links[added, 1], heads[slot] = near, heads[slot], added
+                added += 1
     return final.reshape(ground.shape), downhill.reshape(ground.shape)
 
 

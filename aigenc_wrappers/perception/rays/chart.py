@@ -70,15 +70,27 @@ class Chart:
         cells = self.layers.owner == thing.id
         self.layers.owner[cells], self.layers.seen_at[cells] = UNSEEN, 0
 
+    def shift(self, thing: Thing, by: complex) -> bool:
+        """Move a hidden thing, as one point, unless that takes it up to something else."""
+        place = thing.place + by
+        row, column, reach = int(place.real), int(place.imag), int(abs(by)) + 2
+        around = self.layers.owner[row - reach : row + reach + 1, column - reach : column + reach + 1]
+        if around.size < (2 * reach + 1) ** 2 or ((around >= 0) & (around != thing.id)).any():
+            return False
+        self.remove(thing)
+        _mark(self.layers, place, thing.id, thing.seen_at)
+        self.things[thing.id] = thing._replace(place=place)
+        return True
+
 
 @njit(cache=True)
 def _look(
     layers: Layers, place: complex, heading: complex, spacing: float, tags: Any, ranges: Any, time: int
 ) -> tuple[Any, ...]:
-    _set_free(layers, place, time)
+    _sweep(layers, place, heading, 0.5, time)
     if tags.max() != MISS:
         ways = heading * np.exp(1j * spacing * (np.arange(len(tags)) - len(tags) // 2))
-        _drop_what_has_gone(layers, place, heading, spacing, ranges, time)
+        _drop_what_has_gone(layers, place, heading, spacing, tags, ranges, time)
         _draw_surfaces(layers, place + ways * ranges, tags, time)
         for ray in range(len(tags)):
             _sweep(layers, place, ways[ray], ranges[ray], time)
@@ -102,11 +114,6 @@ def _widen(bounds: Any, row: int, column: int) -> None:
 
 
 @njit(cache=True)
-def _set_free(layers: Layers, point: complex, time: int) -> None:
-    _sweep(layers, point, 0j, 0.5, time)
-
-
-@njit(cache=True)
 def _sweep(layers: Layers, place: complex, way: complex, reach: float, time: int) -> None:
     owner, seen_at, bounds = layers.owner, layers.seen_at, layers.bounds
     for step in range(int(reach / 0.5)):
@@ -121,7 +128,7 @@ def _sweep(layers: Layers, place: complex, way: complex, reach: float, time: int
 
 @njit(cache=True)
 def _drop_what_has_gone(
-    layers: Layers, place: complex, heading: complex, spacing: float, ranges: Any, time: int
+    layers: Layers, place: complex, heading: complex, spacing: float, tags: Any, ranges: Any, time: int
 ) -> None:
     """A point has gone if the rays on both sides pass it, too close together for anything to stand between them."""
     owner, bounds = layers.owner, layers.bounds
@@ -135,7 +142,12 @@ def _drop_what_has_gone(
                 ray = math.atan2(offset.imag, offset.real) / spacing + len(ranges) // 2
                 spare = min(_MARGIN / (distance * spacing), 4.0)  # or rays that graze a corner would wear it away
                 first, last = max(math.floor(ray - spare), 0), math.ceil(ray + spare)
-                if 0 <= ray <= len(ranges) - 1 and ranges[first : last + 1].min() > distance + _MARGIN:
+                is_gone = 0 <= ray <= len(ranges) - 1
+                for near in range(first, min(last + 1, len(ranges))):
+                    # Something that stood against a wall has gone if the wall shows in its place.
+                    margin = _MARGIN if tags[near] == layers.tags[owner[row, column]] else -_MARGIN / 2
+                    is_gone = is_gone and ranges[near] > distance + margin
+                if is_gone:
                     owner[row, column], layers.seen_at[row, column] = FREE, time
 
 

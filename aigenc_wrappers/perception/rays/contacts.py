@@ -47,6 +47,10 @@ class Affordance(NamedTuple):
         return self.is_eventful and self.reward > 0
 
     @property
+    def is_final(self) -> bool:
+        return self.chances[Effect.END] > 3 * self.chances[Effect.TAKE]
+
+    @property
     def is_harmful(self) -> bool:
         return self.reward < 0 or (self.is_eventful and not self.is_food)
 
@@ -76,6 +80,11 @@ class Contacts:
         if tag not in self._known:
             self._known[tag] = self._summary(tag)
         return self._known[tag]
+
+    @property
+    def is_hurting(self) -> bool:
+        """Whether the last step cost far more than is usual."""
+        return self._last_reward < 2 * min(self.usual_reward or 0.0, 0.0)
 
     def surprise(self, reward: float, terminated: bool) -> float:
         """What a step's reward has over the usual one. It is 0 while a reward goes on, whose cause is then behind."""

@@ -14,7 +14,7 @@ from aigenc_wrappers.perception.rays.reading import Reading
 _UNIT = 1e-5  # a tally's keys are whole numbers
 _FEWEST, _ENOUGH, _MOST = 7, 12, 48
 _TRUSTED_SHARE, _GOOD_FIT = 0.45, 0.01
-_LENGTHS_AGREE, _CORRECTION = 0.03, 0.1
+_SMOOTH, _LENGTHS_AGREE, _CORRECTION = 0.5, 0.03, 0.1
 
 
 class MotionModel(NamedTuple):
@@ -29,6 +29,13 @@ class MotionModel(NamedTuple):
     """Factors of size 1. What is carried keeps its course, so it seems to turn as far as the agent does, but back."""
     before: float
     after: float
+    strongest: float
+    """The size of the greatest thrust."""
+
+    def jolt(self, earlier: Reading, action: int, now: Reading) -> complex:
+        """By how many of the greatest thrusts a velocity missed its forecast."""
+        forecast = self.carry.item(action) * earlier.velocity + self.thrust.item(action)
+        return complex(now.velocity - forecast) / self.strongest
 
 
 class Motion:
@@ -70,12 +77,14 @@ class Odometer:
         self._world_to_chart: complex | None = None
 
     def advance(self, model: MotionModel, earlier: Reading, action: int, now: Reading) -> None:
-        turn = complex(model.turn[action])
+        turn = 1 if now.is_like(earlier) else complex(model.turn[action])  # an agent may be held still
         self.heading *= turn
         felt = (model.before * earlier.velocity / turn + model.after * now.velocity) * self.heading
         seen = now.position - earlier.position
-        is_clean = abs(felt) > np.abs(model.thrust).max() * (model.before + model.after) / 4 and (
-            abs(abs(seen) - abs(felt)) < _LENGTHS_AGREE * abs(felt)
+        is_clean = (
+            abs(now.velocity) > model.strongest / 2
+            and abs(model.jolt(earlier, action, now)) < _SMOOTH
+            and abs(abs(seen) - abs(felt)) < _LENGTHS_AGREE * abs(felt)
         )
         if is_clean and self._world_to_chart is None:
             self._world_to_chart = cmath.rect(1, cmath.phase(felt / seen))
@@ -124,4 +133,4 @@ def _fit(samples: tuple[tuple[Key, ...], ...]) -> MotionModel | None:
     durations = distance.real[moved] / speeds.clip(_UNIT)
     best = np.abs(np.log(durations / np.median(durations, axis=1, keepdims=True))).mean(axis=1).argmin()
     duration, share = float(np.median(durations[best])), float(shares[best])
-    return MotionModel(carry, thrust, turn, duration * (1 - share), duration * share)
+    return MotionModel(carry, thrust, turn, duration * (1 - share), duration * share, float(np.abs(thrust).max()))

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
 from aigenc_wrappers.concepts import ConceptGraph, Experience, GraphSpace
 from aigenc_wrappers.concepts.choices import count_choices, number_of
@@ -13,6 +12,7 @@ from aigenc_wrappers.perception.base import Perceiver
 from aigenc_wrappers.perception.rays import describe
 from aigenc_wrappers.perception.rays.chart import CENTRE, SIZE, Chart, Thing
 from aigenc_wrappers.perception.rays.contacts import Contacts, Effect
+from aigenc_wrappers.perception.rays.drift import Drift
 from aigenc_wrappers.perception.rays.motion import Motion, Odometer
 from aigenc_wrappers.perception.rays.optics import Optics
 from aigenc_wrappers.perception.rays.reading import KEYS, Reader, Reading
@@ -42,7 +42,7 @@ class RayPerceiver(Perceiver):
             return None
         assert isinstance(observation_space, gym.spaces.Dict)
         self._reader, self._actions, self._space = reader, action_space, describe.graph_space(reader.n_tags)
-        self.n_tags = reader.n_tags + 1
+        self.n_tags, self.n_actions = reader.n_tags + 1, count_choices(action_space)
         self._rest = {key: part for key, part in observation_space.items() if key not in KEYS}
         self._scene = Scene(gym.spaces.Dict(self._rest), action_space) if self._rest else None
         return self._scene.widen(self._space) if self._scene else self._space
@@ -54,7 +54,7 @@ class RayPerceiver(Perceiver):
     def reset(self, observation: Any, experience: Experience) -> ConceptGraph:
         self.is_learning = experience.is_kept
         self.optics, self.contacts = Optics(experience, self._reader.n_rays), Contacts(experience)
-        self.motion = Motion(experience, count_choices(self._actions))
+        self.motion = Motion(experience, self.n_actions)
         self.touched: tuple[Thing, Effect] | None = None
         self._start_chart()
         graph = self._see(self._reader.read(observation))
@@ -68,10 +68,8 @@ class RayPerceiver(Perceiver):
             self._odometer.advance(model, earlier, number, now)
         self.touched = None
         if model is not None and not truncated:
-            unit = np.abs(model.thrust).max()
-            jolt = now.velocity - model.carry[number] * earlier.velocity - model.thrust[number]
-            path = start, self.place
-            self.touched = self.contacts.learn(self.chart, path, jolt / unit, now.velocity / unit, surprise, terminated)
+            jolt, velocity = model.jolt(earlier, number, now), now.velocity / model.strongest
+            self.touched = self.contacts.learn(self.chart, (start, self.place), jolt, velocity, surprise, terminated)
         relied_on = (describe.name_of(self.contacts, self.touched[0]),) if self.touched and surprise > 0 else ()
         if self.touched and self.touched[1] == Effect.TAKE and self.contacts[self.touched[0].tag].is_food:
             self.chart.remove(self.touched[0])
@@ -97,6 +95,7 @@ class RayPerceiver(Perceiver):
 
     def _start_chart(self) -> None:
         self.chart, self._odometer = Chart(), Odometer()
+        self._drift = Drift(self.chart)
 
     def _is_on_chart(self) -> bool:
         return 2 < self.place.real < SIZE - 2 and 2 < self.place.imag < SIZE - 2
@@ -107,6 +106,8 @@ class RayPerceiver(Perceiver):
         if self.can_steer:
             ranges = reading.fractions * (optics.length / self.cell)
             self.chart.look(self.place, self.heading, optics.spacing, reading.tags, ranges)
+            food = [thing for thing in self.chart.things.values() if self.contacts[thing.tag].is_food]
+            self._drift.follow(food, self.place, optics.spacing)
         self.things = describe.shortlist(self.chart.things.values(), self.contacts, self.place)
         own = (reading.velocity.real, reading.velocity.imag, 0, reading.is_dark)
         pose = self.place, self.heading

@@ -21,6 +21,12 @@ class Reading(NamedTuple):
     velocity: complex
     position: complex
 
+    def is_like(self, other: Reading) -> bool:
+        """Whether it is from the same place, and most rays are exactly as long. After a turn they would not be."""
+        if self.position != other.position:
+            return False
+        return bool(((self.fractions == other.fractions) & (self.tags != MISS)).mean() > 0.5)
+
     @property
     def is_dark(self) -> bool:
         return bool(self.tags.max() == MISS)
