@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aigenc_wrappers.concepts.fitted import Fitted
+from aigenc_wrappers.concepts.recent import Recent
 
 Key = tuple[int, ...]
 Outcomes = dict[Key, tuple[float, float]]
@@ -79,21 +80,29 @@ class Experience:
         long_term: Callable[[str], Tally] = lambda name: Tally(),
         fitted: Callable[[str], Fitted] = lambda name: Fitted(),
         is_kept: bool = True,
+        recent: Callable[[str], Recent] = lambda name: Recent(),
     ) -> None:
         self._long_term = long_term
         self.is_kept = is_kept
         """False if memory is frozen, when a risky experiment would teach nothing that lasts."""
         self.fitted = fitted
         """Gives long-term memory's trained model of a name, which has no arrays if there is none."""
+        self.recent = recent
+        """Gives long-term memory's latest rows of a name."""
         self._overlays: dict[str, Overlay] = {}
+        self._kept: dict[str, Fitted | Recent] = {}
 
     def __getitem__(self, name: str) -> Overlay:
         if name not in self._overlays:
             self._overlays[name] = Overlay(self._long_term(name))
         return self._overlays[name]
 
-    def deltas(self) -> dict[str, Tally]:
-        return {name: overlay.delta for name, overlay in self._overlays.items() if overlay.delta.counts}
+    def keep(self, name: str, delta: Fitted | Recent) -> None:
+        """Commit a newer model, or more rows, along with the counts."""
+        self._kept[name] = delta
+
+    def deltas(self) -> dict[str, Any]:
+        return {name: overlay.delta for name, overlay in self._overlays.items() if overlay.delta.counts} | self._kept
 
 
 def _accumulate(outcomes: Outcomes, outcome: Key, weight: float, reward: float) -> None:

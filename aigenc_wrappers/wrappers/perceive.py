@@ -12,6 +12,7 @@ import numpy as np
 
 from aigenc_wrappers import registry
 from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Experience, GraphSpace, Option, SceneShape
+from aigenc_wrappers.concepts.recent import Recent
 from aigenc_wrappers.errors import AigencError, RaisedOnArrival
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.memory.container import STRAY_COPY
@@ -73,7 +74,8 @@ class PerceiveConcepts(ConceptWrapper):
         if self.memory.is_stray:
             info = info | {"aigenc_error": RaisedOnArrival(STRAY_COPY)}
         self._experience = None
-        experience = Experience(self.memory.tally, self.memory.fitted, is_kept=not self.memory.is_frozen)
+        recent = functools.partial(self.memory.section, kind=Recent)
+        experience = Experience(self.memory.tally, self.memory.fitted, not self.memory.is_frozen, recent)
         graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, experience)
         self._experience, self._judge = experience, Judge(self.agent, self._success)
         return graph.replace(options=self.primitives), info

@@ -17,7 +17,7 @@ Observation = dict[str, NDArray[np.float32]]
 _BOUND = 10.0
 
 
-class ToolPhysics(gym.Env[Observation, NDArray[np.int64]]):
+class ToolPhysics(gym.Env[Any, NDArray[np.int64]]):
     """A ball falls through a square. Choose tools and place them so that it reaches the goal.
 
     After CREATE (Jain, Szot and Lim, 2020). Each episode offers a new draw of tools, in random order. One or two of

@@ -73,7 +73,7 @@ def make_task(offer: Sequence[Tool], rng: np.random.Generator) -> Task:
             in_the_way = _gaps(PLACES, course) < REACH / 2
             free = np.argwhere(in_the_way & (_gaps(PLACES, [course[0], *taken]) > REACH + 0.1))
             if len(free):
-                column, row = rng.choice(free).tolist()
+                column, row = map(int, free[rng.choice(len(free))])
                 moves, taken = (*moves, (int(rng.integers(len(offer))), column, row)), [*taken, PLACES[column, row]]
                 course = _course(task, moves)
         if not moves:
