@@ -14,3 +14,4 @@ gym.register("AIGenC/ToolMaking-v0", entry_point="aigenc_envs.tool_making:ToolMa
 gym.register("AIGenC/RayArena-v0", entry_point="aigenc_envs.arenas.env:RayArena")
 gym.register("AIGenC/AnimalAI-v0", entry_point="aigenc_envs.animal_ai.env:AnimalAI", nondeterministic=True)
 gym.register("AIGenC/ToolPhysics-v0", entry_point="aigenc_envs.tool_physics.env:ToolPhysics")
+gym.register("AIGenC/LightBox-v0", entry_point="aigenc_envs.light_box:LightBox")
