@@ -1,4 +1,4 @@
-"""Following a field with a body that drifts: try short plans on the motion model, and take the best one's first step."""
+"""Following a field with a body that drifts: try short plans on the motion model, and start on the best."""
 
 import math
 from typing import Any, NamedTuple

@@ -100,6 +100,9 @@ class RayPerceiver(Perceiver):
     def _is_on_chart(self) -> bool:
         return 2 < self.place.real < SIZE - 2 and 2 < self.place.imag < SIZE - 2
 
+    def _known_things(self) -> list[Thing]:
+        return list(self.chart.things.values())
+
     def _see(self, reading: Reading) -> ConceptGraph:
         self.reading, optics = reading, self.optics
         optics.learn(reading, None if self.motion.model is None else self.heading, self._odometer.move)
@@ -108,7 +111,7 @@ class RayPerceiver(Perceiver):
             self.chart.look(self.place, self.heading, optics.spacing, reading.tags, ranges)
             food = [thing for thing in self.chart.things.values() if self.contacts[thing.tag].is_food]
             self._drift.follow(food, self.place, optics.spacing)
-        self.things = describe.shortlist(self.chart.things.values(), self.contacts, self.place)
+        self.things = describe.shortlist(self._known_things(), self.contacts, self.place)
         own = (reading.velocity.real, reading.velocity.imag, 0, reading.is_dark)
         pose = self.place, self.heading
         return describe.describe(self._space, self.things, self.contacts, pose, self.chart.time, own)
