@@ -103,4 +103,4 @@ def _prize(distances: Reals, rewards: Reals) -> tuple[float, float, float] | Non
     sums = np.cumsum(rewards[order])[:-1]
     near, far = sums / count, (rewards.sum() - sums) / count[::-1]
     best = np.argmax(count * count[::-1] * (near - far) ** 2)
-    return max(distances[best : best + 2].mean(), 1e-6), near[best], far[best]
+    return max(float(distances[best : best + 2].mean()), 1e-6), near[best], far[best]

@@ -7,6 +7,7 @@ from aigenc_wrappers.perception.tools.network import Clips, Statistician
 
 _SETS, _RATE, _WARM_UP = 12, 5e-3, 5
 _LAST_RATE = 0.05  # as a share of the first, for a model that goes on learning
+_ANNEALING = 1000  # updates before the code's KL term counts in full, a guard against posterior collapse
 _MOMENTUM, _MOST_GRADIENT = 0.9, 5.0
 _NARROWEST_MATRIX = 24
 
@@ -21,7 +22,7 @@ def train(network: Statistician, sets: Tensor, updates: range, planned: int) -> 
         terms = network.terms(Clips(*(part[chosen] for part in clips)))
         # A clip's frames are far from independent, and counted in full they would drown the priors.
         fit = terms.log_likelihood / (network.frames - 1)
-        loss = terms.clip_divergence + min(2 * progress, 1) * terms.code_divergence - fit
+        loss = terms.clip_divergence + min(update / _ANNEALING, 1) * terms.code_divergence - fit
         network.zero_grad()
         (loss.mean() / sets.shape[1]).backward()
         if not torch.nn.utils.clip_grad_norm_(parameters, _MOST_GRADIENT).isfinite():

@@ -76,9 +76,9 @@ class ToolPhysics(gym.Env[Any, NDArray[np.int64]]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         rng = self.np_random
-        offer = [self.tools[number] for number in rng.choice(len(self.tools), self._offered, replace=False)]
-        self.play = Play(make_task(offer, rng))
-        self._clips = np.array([clips_of(tool)[rng.permutation(FILMED)[: self._shown]] for tool in offer])
+        task = make_task(self.tools, self._offered, rng)
+        self.play = Play(task)
+        self._clips = np.array([clips_of(tool)[rng.permutation(FILMED)[: self._shown]] for tool in task.offer])
         return self._observe(self.play, 0), {}
 
     def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

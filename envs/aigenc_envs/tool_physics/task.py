@@ -14,7 +14,8 @@ TURN_FRAMES, MOST_FRAMES = 16, 60
 PLACES = np.add.outer(np.linspace(-0.85, 0.85, GRID), 1j * np.linspace(-0.85, 0.85, GRID))
 """By column and row, from the bottom left."""
 _OFF_COURSE, _CLEAR_OF_TOOLS, _INSIDE = 0.35, 0.4, 0.9  # how far a goal is from the free fall, and so on
-_ATTEMPTS = 1000
+_ROOM = REACH + 0.1  # between a solution's tool and the ball, or its other tool
+_OFFERS, _ATTEMPTS = 12, 16  # a small offer may hold only weak tools
 
 Move = tuple[int, int, int]
 """A tool's number in the offer, a column and a row."""
@@ -62,27 +63,33 @@ class Play:
             self.won = abs(to_goal - share * stride) < GOAL_RADIUS
 
 
-def make_task(offer: Sequence[Tool], rng: np.random.Generator) -> Task:
-    """Put one or two of the tools in the ball's way at random, and the goal where that sends it."""
-    for _ in range(_ATTEMPTS):
-        task = Task(offer, (rng.uniform(-0.55, 0.55), rng.uniform(0.8, 0.95), rng.uniform(-0.35, 0.35), 0.0))
-        free_fall = course = _course(task, ())
-        moves: tuple[Move, ...] = ()
-        taken: list[complex] = []
-        for _ in range(rng.integers(1, 3)):
-            in_the_way = _gaps(PLACES, course) < REACH / 2
-            free = np.argwhere(in_the_way & (_gaps(PLACES, [course[0], *taken]) > REACH + 0.1))
-            if len(free):
-                column, row = map(int, free[rng.choice(len(free))])
-                moves, taken = (*moves, (int(rng.integers(len(offer))), column, row)), [*taken, PLACES[column, row]]
-                course = _course(task, moves)
-        if not moves:
-            continue
-        inside = np.maximum(abs(course.real), abs(course.imag)) < _INSIDE
-        goals = course[inside & (_gaps(course, free_fall) > _OFF_COURSE) & (_gaps(course, taken) > _CLEAR_OF_TOOLS)]
-        if len(goals):
-            return task._replace(goal=complex(rng.choice(goals)), solution=moves)
+def make_task(tools: Sequence[Tool], offered: int, rng: np.random.Generator) -> Task:
+    for _ in range(_OFFERS):
+        offer = [tools[number] for number in rng.choice(len(tools), offered, replace=False)]
+        for _ in range(_ATTEMPTS):
+            if (task := _attempt(offer, rng)) is not None:
+                return task
     raise ValueError(f"None of the tools {offer} turns a falling ball aside. Give tools that do.")
+
+
+def _attempt(offer: Sequence[Tool], rng: np.random.Generator) -> Task | None:
+    """Put one or two of the tools in the ball's way at random, and the goal where that sends it."""
+    task = Task(offer, (rng.uniform(-0.55, 0.55), rng.uniform(0.8, 0.95), rng.uniform(-0.35, 0.35), 0.0))
+    free_fall = course = _course(task, ())
+    moves: list[Move] = []
+    taken: list[complex] = []
+    for _ in range(rng.integers(1, 3)):
+        free = np.argwhere((_gaps(PLACES, course) < REACH / 2) & (_gaps(PLACES, [course[0], *taken]) > _ROOM))
+        if len(free):
+            column, row = map(int, free[rng.choice(len(free))])
+            moves.append((int(rng.integers(len(offer))), column, row))
+            taken.append(PLACES[column, row])
+            course = _course(task, moves)
+    if not moves:
+        return None
+    inside = np.maximum(abs(course.real), abs(course.imag)) < _INSIDE
+    goals = course[inside & (_gaps(course, free_fall) > _OFF_COURSE) & (_gaps(course, taken) > _CLEAR_OF_TOOLS)]
+    return task._replace(goal=complex(rng.choice(goals)), solution=tuple(moves)) if len(goals) else None
 
 
 def _course(task: Task, moves: Sequence[Move]) -> np.ndarray:
