@@ -43,3 +43,5 @@ class Option(NamedTuple):
     """Whether it has a purpose now, which makes up for most of having been done before."""
     resumes: bool = False
     """Whether it takes up the last decision, which was making headway. That is no repeat."""
+    is_judged: bool = False
+    """Whether its priority comes from a model of its outcome, so that recalled situations do not move it."""

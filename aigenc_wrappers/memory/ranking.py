@@ -49,6 +49,8 @@ class Ranker:
 
     def _ranked(self, graph: ConceptGraph, situation_id: bytes, option: Option) -> tuple[Option, float]:
         """The option with its new priority, and long-term memory's part in that."""
+        if option.is_judged:
+            return option, 0.0
         intent = kind, _, target = intent_of(graph, option)
         repeats = 0 if option.untried or option.resumes else self._done.get(intent, 0)
         change = _PER_LOG_REPEAT * math.log1p(repeats) + _ALREADY_HANDLED * ((kind, target) in self._handled)

@@ -9,6 +9,7 @@ import numpy as np
 
 from aigenc_wrappers.concepts import NO_ACTION, NO_TARGET, ConceptGraph, Option
 from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.memory.container import Commit, Memory
 from aigenc_wrappers.options.workbench import Workbench
 from aigenc_wrappers.perception import Perceiver
 
@@ -25,6 +26,13 @@ class OptionProvider(ABC):
     @abstractmethod
     def attach(self, perceiver: Perceiver, action_space: gym.Space[Any]) -> bool:
         """Whether it can work with this env. Called once, before any episode."""
+
+    def consult(self, memory: Memory, gamma: float, world: str) -> None:  # noqa: B027 (optional)
+        """Called before each `reset`, for a provider with sections of its own. `world` names the env's spaces."""
+
+    def lessons(self, terminated: bool) -> Commit:
+        """A delta for each of those sections, when an episode ends."""
+        return {}
 
     def reset(self, rng: np.random.Generator) -> None:  # noqa: B027 (optional)
         """Start an episode. Draw from `rng` alone, so that the same seed gives the same run."""
