@@ -6,7 +6,7 @@ from aigenc_wrappers.blending import Blender, MeanBlender, NetworkBlender
 from aigenc_wrappers.hookspecs import hookimpl
 from aigenc_wrappers.matching import CompiledMatcher, Matcher, PotMatcher
 from aigenc_wrappers.memory import Completer, ReturnsCompleter, UnionCompleter
-from aigenc_wrappers.options import ContinuousOptions, GridOptions, OptionProvider
+from aigenc_wrappers.options import ContinuousOptions, GridOptions, OptionProvider, ToolOptions
 from aigenc_wrappers.perception import (
     GoalPerceiver,
     GridPerceiver,
@@ -14,6 +14,7 @@ from aigenc_wrappers.perception import (
     RayPerceiver,
     SpacesPerceiver,
     TilePerceiver,
+    ToolPerceiver,
 )
 
 
@@ -23,6 +24,7 @@ def aigenc_perceivers() -> dict[str, Callable[[], Perceiver]]:
         "grid": GridPerceiver,
         "tiles": TilePerceiver,
         "rays": RayPerceiver,
+        "tools": ToolPerceiver,
         "goal": GoalPerceiver,
         "spaces": SpacesPerceiver,
     }
@@ -40,7 +42,7 @@ def aigenc_completers() -> dict[str, Callable[[], Completer]]:
 
 @hookimpl
 def aigenc_providers() -> dict[str, Callable[[], OptionProvider]]:
-    return {"grid": GridOptions, "continuous": ContinuousOptions}
+    return {"grid": GridOptions, "continuous": ContinuousOptions, "tools": ToolOptions}
 
 
 @hookimpl

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import Fitted, Tally
+from aigenc_wrappers.concepts.recent import Recent
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory.situations import SituationStore
 from aigenc_wrappers.memory.standing import Standing
@@ -33,7 +34,7 @@ class Section(Protocol):
 
 
 _SECTION_TYPES: dict[str, type[Section]] = {
-    kind.kind: kind for kind in (Tally, SituationStore, Fitted, SceneStore, Table, Standing)
+    kind.kind: kind for kind in (Tally, SituationStore, Fitted, SceneStore, Table, Standing, Recent)
 }
 
 

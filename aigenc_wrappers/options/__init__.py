@@ -3,6 +3,7 @@
 from aigenc_wrappers.options.base import OptionProvider
 from aigenc_wrappers.options.continuous.provider import ContinuousOptions
 from aigenc_wrappers.options.grid.provider import GridOptions
+from aigenc_wrappers.options.tools import ToolOptions
 from aigenc_wrappers.options.workbench import Item, Workbench
 
-__all__ = ["ContinuousOptions", "GridOptions", "Item", "OptionProvider", "Workbench"]
+__all__ = ["ContinuousOptions", "GridOptions", "Item", "OptionProvider", "ToolOptions", "Workbench"]

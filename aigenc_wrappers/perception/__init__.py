@@ -7,5 +7,15 @@ from aigenc_wrappers.perception.objects.perceiver import Objects
 from aigenc_wrappers.perception.pixels.tiles.perceiver import TilePerceiver
 from aigenc_wrappers.perception.rays.perceiver import RayPerceiver
 from aigenc_wrappers.perception.spaces.perceiver import SpacesPerceiver
+from aigenc_wrappers.perception.tools.perceiver import ToolPerceiver
 
-__all__ = ["GoalPerceiver", "GridPerceiver", "Objects", "Perceiver", "RayPerceiver", "SpacesPerceiver", "TilePerceiver"]
+__all__ = [
+    "GoalPerceiver",
+    "GridPerceiver",
+    "Objects",
+    "Perceiver",
+    "RayPerceiver",
+    "SpacesPerceiver",
+    "TilePerceiver",
+    "ToolPerceiver",
+]
