@@ -16,6 +16,8 @@ from aigenc_wrappers.perception.tools.imagination import Imagination, Prospect
 from aigenc_wrappers.perception.tools.study import Study
 from aigenc_wrappers.perception.tools.view import CODE_WIDTH, Format, View
 
+_LEAST_HORIZON = 48  # frames of open flight to imagine, where the observation holds fewer
+
 
 class ToolPerceiver(Perceiver):
     """Encodes each tool from its clips, and imagines where placing it would send the ball. `view` has the format.
@@ -45,6 +47,7 @@ class ToolPerceiver(Perceiver):
             return None
         self._form, self._actions = form, action_space
         self.n_tools, self.n_places = form.shapes[0][0], math.prod(form.place_parts)
+        self._horizon = max(form.shapes[1][0], _LEAST_HORIZON)
         return tool_space()
 
     def perceive(self, observation: Any) -> ConceptGraph:
@@ -58,7 +61,7 @@ class ToolPerceiver(Perceiver):
         self.untried: NDArray[np.intp] = study.laws.untried if study.laws else np.arange(self.n_places)
         self._imagination = None
         if study.laws and study.encoder:
-            self._imagination = Imagination(study.laws, study.encoder, view.clips, max(self._form.shapes[1][0], 3))
+            self._imagination = Imagination(study.laws, study.encoder, view.clips, self._horizon)
             self.untried = self.untried if experience.is_kept else self.untried[:0]
         self._view = view
         return self._describe(view, goes_on=True)
