@@ -20,7 +20,8 @@ PASSES, FAILS = arena(t=4, pass_mark=-1.5), arena(t=6, pass_mark=0)
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     file = write(folder / "food.yaml", arena(item("GoodGoal"), t=20))
-    settings = ["--env-arg", f"arena={file}", "--env-arg", "rays_per_side=4", "--env-arg", "ray_max_degrees=45"]
+    given = f"arena={file}", "rays_per_side=4", "ray_max_degrees=45", "max_episode_steps=5"
+    settings = [word for setting in given for word in ("--env-arg", setting)]
     quick = ["--steps", "100", "--n-envs", "1", "--episodes", "1", "--out", str(folder / "run")]
     cli.app(["train", "AIGenC/RayArena-v0", *settings, *quick], standalone_mode=False)
     return folder / "run"
@@ -73,6 +74,8 @@ def test_refused_files_are_listed_by_item_and_a_bad_file_costs_only_itself(aigen
     write(tmp_path / "exam/03-01-02.yaml", arena(item("CylinderTunnel")))
     write(tmp_path / "exam/03-01-03.yaml", arena(item("Ramp")))
     assert aigenc("score", run, "exam")[0] == 1  # nothing was scored
+    raised = write(tmp_path / "raised.yaml", arena(item("Wall").replace("y: 0", "y: 3")))
+    assert "Refused for Wall as it is set up: raised.yaml" in aigenc("score", run, raised)[1]
     write(tmp_path / "exam/03-01-05.yaml", PASSES)
     code, printed = aigenc("score", run, "exam")
     assert code == 0

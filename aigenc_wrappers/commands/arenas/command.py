@@ -18,6 +18,7 @@ from aigenc_wrappers.sb3.runs import read_notes
 from aigenc_wrappers.wrappers.vector import make_env
 
 _FAILURES_IN_A_ROW = 3
+_SET_BY_THE_FILES = {"arena", "max_episode_steps"}
 
 
 def score_arenas(
@@ -58,13 +59,13 @@ def _arena_files(folder: Path) -> dict[Path, Path]:
 
 
 def _env_for(notes: dict[str, Any], asked: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    if "arena" in asked:
-        raise AigencError("aigenc score takes its arenas from FOLDER. Leave out --env-arg arena.")
+    for name in asked.keys() & _SET_BY_THE_FILES:
+        raise AigencError(f"aigenc score takes arenas and their time limits from FOLDER. Leave out --env-arg {name}.")
     env_id = env_args.ANIMAL_AI if "player" in asked else env_args.RAY_ARENA
     if env_id == env_args.RAY_ARENA and notes.get("env_kwargs", {}).get("camera"):
         raise AigencError("This run sees through a camera, and RayArena has none. Give --player.")
-    stored = {name: value for name, value in env_args.carried_over(notes, env_id).items() if name != "arena"}
-    return env_id, stored | asked
+    stored = env_args.carried_over(notes, env_id)
+    return env_id, {name: value for name, value in stored.items() if name not in _SET_BY_THE_FILES} | asked
 
 
 def _play_all(console: Console, examiner: Examiner, files: dict[Path, Path], results: list[Result]) -> None:

@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from aigenc_envs.arenas.files import NEW_NAMES
+from aigenc_envs.arenas.kinds import KINDS
 from aigenc_wrappers.commands.arenas.results import Result, Scored, Unscored, category_of
 from aigenc_wrappers.files import atomic_write
 
@@ -41,7 +43,8 @@ def _reasons(unscored: list[Unscored]) -> list[str]:
     refused, others = defaultdict(list), []
     for file, arena, error, item in unscored:
         if item is not None:
-            refused[item].append(file.as_posix())
+            # Otherwise it would read as if RayArena had no walls, when it is a raised one that it refuses.
+            refused[item + " as it is set up" * (NEW_NAMES.get(item, item) in KINDS)].append(file.as_posix())
         else:
             others.append(f"Not scored, {file.as_posix()}{'' if arena is None else f', arena {arena}'}: {error}")
     lists = (f"Refused for {item}: {', '.join(dict.fromkeys(files))}" for item, files in sorted(refused.items()))
