@@ -213,4 +213,5 @@ def main(arguments=None):
 
 
 if __name__ == "__main__":
+    torch.distributions.Distribution.set_default_validate_args(False)  # faster, with the same results
     main()
