@@ -33,6 +33,7 @@ class ConceptGraph:
         options: What can be done next.
         rewards: The reward at each primitive step since the last decision.
         relied_on: The ids of the things that those steps used, or None if the perceiver cannot tell.
+        rules: Tells apart the versions of the present things' rules, if any has changed. Otherwise 0.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class ConceptGraph:
         self.options: tuple[Option, ...] = ()
         self.rewards: tuple[float, ...] = ()
         self.relied_on: tuple[Hashable, ...] | None = None
+        self.rules = 0
 
     def replace(self, **changes: Any) -> ConceptGraph:
         """A copy with some attributes changed. They are not checked again, because this runs on every step."""

@@ -89,6 +89,8 @@ class Experience:
         """Gives long-term memory's trained model of a name, which has no arrays if there is none."""
         self.recent = recent
         """Gives long-term memory's latest rows of a name."""
+        self.versions: dict[int, int] = {}
+        """For each subject whose rules have changed, the version now in force. It may change during the episode."""
         self._overlays: dict[str, Overlay] = {}
         self._kept: dict[str, Fitted | Recent] = {}
 

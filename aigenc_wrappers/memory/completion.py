@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from aigenc_wrappers.concepts import NO_TARGET, ConceptGraph
+from aigenc_wrappers.concepts import ConceptGraph
 from aigenc_wrappers.memory.recall import Recall
 from aigenc_wrappers.memory.recollection import recollect
 
@@ -24,8 +24,7 @@ class ReturnsCompleter(Completer):
         recollections = recollect(recall.neighbours)
         options = []
         for option in graph.options:
-            target = NO_TARGET if option.target == NO_TARGET else recall.classes[option.target]
-            recollection = recollections.get((option.kind, option.action, target))
+            recollection = recollections.get(recall.key_of(graph, option))
             options.append(option if recollection is None else option._replace(recollection=recollection))
         return graph.replace(options=tuple(options))
 

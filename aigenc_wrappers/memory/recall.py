@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aigenc_wrappers.concepts import Situation
+from aigenc_wrappers.concepts import NO_TARGET, ConceptGraph, Option, Situation
 from aigenc_wrappers.matching import GraphStack, Matcher, node_affinity, similarity_ceilings
-from aigenc_wrappers.memory.situations import Remembered, SituationStore
+from aigenc_wrappers.memory.situations import OptionKey, Remembered, SituationStore
 
 SHORTLIST = 16
 _CACHED_QUERIES = 2048
@@ -39,6 +39,11 @@ class Recall(NamedTuple):
     """The situation's node for each of the graph's nodes."""
     neighbours: list[Neighbour]
     """The most similar first."""
+
+    def key_of(self, graph: ConceptGraph, option: Option) -> OptionKey:
+        """How memory knows an option. What came of it under other rules has another key, and so is not recalled."""
+        kind = f"{option.kind} under rules {graph.rules}" if graph.rules else option.kind
+        return kind, option.action, NO_TARGET if option.target == NO_TARGET else self.classes[option.target]
 
 
 def pair(matcher: Matcher, first: Situation, second: Situation) -> Pairing:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from aigenc_wrappers.concepts import Fitted, Tally
 from aigenc_wrappers.concepts.recent import Recent
 from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.memory.change import Contexts, Moments
 from aigenc_wrappers.memory.situations import SituationStore
 from aigenc_wrappers.memory.standing import Standing
 from aigenc_wrappers.memory.steps import SceneStore, Table
@@ -34,7 +35,7 @@ class Section(Protocol):
 
 
 _SECTION_TYPES: dict[str, type[Section]] = {
-    kind.kind: kind for kind in (Tally, SituationStore, Fitted, SceneStore, Table, Standing, Recent)
+    kind.kind: kind for kind in (Tally, SituationStore, Fitted, SceneStore, Table, Standing, Recent, Contexts, Moments)
 }
 
 

@@ -42,7 +42,7 @@ class WorkingMemory:
         if len(self._decisions) == MAX_DECISIONS:
             del self._decisions[: MAX_DECISIONS // 2]
             self.ranker = Ranker()
-        key = (option.kind, option.action, NO_TARGET if option.target == NO_TARGET else recall.classes[option.target])
+        key = recall.key_of(graph, option)
         before = self._decisions[-1].transition.after if self._decisions else _state(graph)
         intent = intent_of(graph, option)
         rewarded, cut_short = sum(result.rewards) > 0, option.action != NO_ACTION and len(result.rewards) < option.steps

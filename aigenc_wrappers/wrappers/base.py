@@ -12,6 +12,7 @@ import numpy as np
 from aigenc_wrappers.concepts import ConceptGraph, GraphSpace
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
+from aigenc_wrappers.memory.change import Watch
 from aigenc_wrappers.memory.container import Commit
 from aigenc_wrappers.perception import Perceiver
 
@@ -41,6 +42,7 @@ class Agent:
     """False if `PerceiveConcepts` made the memory itself, in which case a vector env may swap it for a common one."""
     world: str
     """Names the env's spaces, for the parts of memory that envs with other spaces cannot share."""
+    watch: Watch | None = None
     has_options: bool = False
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
     """Apart from the env's own, so that wrapping an env does not change its episodes."""
@@ -52,8 +54,10 @@ class Agent:
     """During a step, what the wrappers have for memory if the step ends an episode."""
 
     def learn(self, deltas: Commit) -> None:
+        """An episode in which actions were re-linked teaches nothing, since some were not what they seemed."""
         assert self.learned is not None
-        self.learned |= deltas
+        if not (self.watch and self.watch.has_relinked):
+            self.learned |= deltas
 
 
 class ConceptWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):

@@ -75,7 +75,9 @@ class CompleteFromMemory(ConceptWrapper):
                 delta = self._working.consolidate(recaller, self.threshold, info["is_success"], terminated)
                 self.agent.learn({"situations": delta})
             if self._foresight:
-                self.agent.learn(self._foresight.lessons(terminated))
+                self.agent.learn(
+                    self._foresight.lessons(terminated, self.agent.watch.revised if self.agent.watch else ())
+                )
         # Nothing follows a terminal scene, and `check_env` wants a one-step episode to end alike before and after it.
         completed = graph if terminated and self._foresight else self._complete(graph)
         return completed, float(reward), terminated, truncated, info

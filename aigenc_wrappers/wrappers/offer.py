@@ -65,6 +65,7 @@ class OfferOptions(ConceptWrapper):
         if not self._providers:
             return graph, info
         for provider, _ in self._providers:
+            provider.consult(self.memory, self.gamma, self.agent.world)
             provider.reset(self.agent.rng)
         return self._offer(graph), info
 
@@ -75,6 +76,8 @@ class OfferOptions(ConceptWrapper):
         graph = require_episode(self._graph)
         steps = self._start(action, graph)
         primitive = next(steps, None)
+        watch = self.agent.watch
+        revisions = watch and watch.links.revisions
         rewards: list[float] = []
         relied_on: tuple[Any, ...] | None = ()
         while True:
@@ -87,6 +90,8 @@ class OfferOptions(ConceptWrapper):
             graph, reward, terminated, truncated, info = self.env.step(chosen)
             rewards.append(float(reward))
             relied_on = None if relied_on is None or graph.relied_on is None else relied_on + graph.relied_on
+            if watch and watch.links.revisions != revisions:  # the plan rested on the old links
+                break
             try:
                 primitive = steps.send(graph)
             except StopIteration:
@@ -94,6 +99,9 @@ class OfferOptions(ConceptWrapper):
             if terminated or truncated or len(rewards) == MAX_OPTION_STEPS:
                 break
         graph = self._offer(graph.replace(rewards=tuple(rewards), relied_on=relied_on))
+        if terminated or truncated:
+            for provider, _ in self._providers:
+                self.agent.learn(provider.lessons(terminated))
         return graph, sum(rewards), terminated, truncated, info | {"primitive_steps": len(rewards)}
 
     def workbench(self) -> Workbench | None:

@@ -15,6 +15,7 @@ from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Experience, GraphS
 from aigenc_wrappers.concepts.recent import Recent
 from aigenc_wrappers.errors import AigencError, RaisedOnArrival
 from aigenc_wrappers.memory import Memory
+from aigenc_wrappers.memory.change import Watch
 from aigenc_wrappers.memory.container import STRAY_COPY
 from aigenc_wrappers.perception import GridPerceiver, Objects, Perceiver, SpacesPerceiver, TilePerceiver
 from aigenc_wrappers.wrappers.base import Agent, ConceptWrapper, Step, check_fraction
@@ -28,7 +29,8 @@ _ALWAYS_CONFORMING = (GridPerceiver, TilePerceiver, SpacesPerceiver)
 class PerceiveConcepts(ConceptWrapper):
     """Turns every observation into a `ConceptGraph`, and learns what the things in it afford.
 
-    Each step's info gains `primitive_steps`, and an episode's last gains `is_success`.
+    Each step's info gains `primitive_steps`, and an episode's last gains `is_success`. Where it can forecast
+    the env, each also gains `novelty`, and `changes`: how many changes of rules this env has noticed.
 
     Args:
         memory: Where what it learns is kept, and what the outer wrappers recall from. By default, a new one.
@@ -36,6 +38,7 @@ class PerceiveConcepts(ConceptWrapper):
         gamma: The discount per primitive step, for remembered returns and for `make_model`.
         success: Judges an episode from (its return, whether it terminated, its last info). By default the env's own
             `info["is_success"]` decides, or else whether it ended on a prize or its return ranks high; see `Judge`.
+        contexts: Whether to notice changes of rules, and re-link actions and affordances; see `Watch`.
     """
 
     stage = "PerceiveConcepts"
@@ -48,6 +51,7 @@ class PerceiveConcepts(ConceptWrapper):
         perceiver: Perceiver | str | None = None,
         gamma: float = DEFAULT_GAMMA,
         success: Success | None = None,
+        contexts: bool = True,
     ) -> None:
         chosen = memory is not None
         memory = memory.memory if isinstance(memory, _ByReference) else memory if chosen else Memory()
@@ -56,9 +60,14 @@ class PerceiveConcepts(ConceptWrapper):
         if success is not None and not callable(success):
             raise AigencError("success must be a function of (episode_return, terminated, info).")
         check_fraction("gamma", gamma)
-        super().__init__(env, memory=_ByReference(memory), perceiver=perceiver, gamma=gamma, success=success)
+        super().__init__(
+            env, memory=_ByReference(memory), perceiver=perceiver, gamma=gamma, success=success, contexts=contexts
+        )
         eyes, self._label, self.graph_space = _choose_perceiver(perceiver, env)
         self.agent = Agent(memory, eyes, env.action_space, gamma, chosen, _name_of_world(self.graph_space, env))
+        if contexts:
+            has_aspects = eyes.aspects is not None
+            self.agent.watch = Watch.of(env.action_space, self.graph_space.scene, has_aspects, self.agent.world)
         self.observation_space = self.graph_space
         self._success = success
         discrete = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None
@@ -74,9 +83,10 @@ class PerceiveConcepts(ConceptWrapper):
         if self.memory.is_stray:
             info = info | {"aigenc_error": RaisedOnArrival(STRAY_COPY)}
         self._experience = None
-        recent = functools.partial(self.memory.section, kind=Recent)
-        experience = Experience(self.memory.tally, self.memory.fitted, not self.memory.is_frozen, recent)
-        graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, experience)
+        experience = self._new_experience()
+        if watch := self.agent.watch:  # an evaluation's episodes are independent
+            watch.begin(self.memory, experience, afresh=seed is not None and self.memory.is_frozen)
+        self._graph = graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, experience)
         self._experience, self._judge = experience, Judge(self.agent, self._success)
         return graph.replace(options=self.primitives), info
 
@@ -85,7 +95,9 @@ class PerceiveConcepts(ConceptWrapper):
         experience, self._experience = self._experience, None
         if experience is None:
             raise gym.error.ResetNeeded("No episode is running. Call reset() first, and after each episode ends.")
-        self.raw_observation, reward, terminated, truncated, info = self._timed("env", self.env.step, action)
+        watch = self.agent.watch
+        linked = watch.links.outward(action) if watch else action
+        self.raw_observation, reward, terminated, truncated, info = self._timed("env", self.env.step, linked)
         reward, terminated, truncated = float(reward), bool(terminated), bool(truncated)
         if not math.isfinite(reward):
             raise AigencError(f"The env sent the reward {reward}. Rewards must be finite: clip or replace it.")
@@ -95,12 +107,37 @@ class PerceiveConcepts(ConceptWrapper):
         self._judge.note(reward)
         self.agent.counters["primitive_steps"] += 1
         info = info | {"primitive_steps": 1}
+        if watch:
+            graph, experience = self._watched(watch, action, graph, experience)
+            # Nothing follows an ending, and `check_env` wants a one-step episode to end alike before and after it.
+            novelty = 0.0 if terminated and self._judge.steps == 1 else watch.novelty
+            info["novelty"], info["changes"] = novelty, watch.changes
+            self.agent.counters["novelty"] += novelty  # type: ignore[assignment]
         if terminated or truncated:
             info["is_success"] = self._judge.verdict(terminated, info)
             self.agent.learn(experience.deltas())
+            if watch and self.agent.learned is not None:
+                self.agent.learned |= watch.lessons()
         else:
             self._experience = experience
         return graph.replace(options=self.primitives, rewards=(reward,)), reward, terminated, truncated, info
+
+    def _new_experience(self) -> Experience:
+        recent = functools.partial(self.memory.section, kind=Recent)
+        return Experience(self.memory.tally, self.memory.fitted, not self.memory.is_frozen, recent)
+
+    def _watched(
+        self, watch: Watch, action: Any, graph: ConceptGraph, experience: Experience
+    ) -> tuple[ConceptGraph, Experience]:
+        eyes, revisions = self.agent.perceiver, watch.links.revisions
+        for subject in watch.step(self._graph, action, graph, eyes.aspects):
+            graph = self._perceived(eyes.revise, graph, subject)
+        if watch.links.revisions != revisions and eyes.aspects is not None:
+            # Its map and its counts rest on actions that were not what it was told.
+            watch.follow(experience := self._new_experience())
+            graph = self._perceived(eyes.reset, self.raw_observation, experience)
+        self._graph = graph
+        return graph, experience
 
     def _perceived(self, perceive: Callable[..., ConceptGraph], *arguments: Any) -> ConceptGraph:
         try:

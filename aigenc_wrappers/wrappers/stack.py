@@ -28,6 +28,7 @@ def wrap(
     options: bool = True,
     completion: bool | Completer | str = True,
     blending: bool = True,
+    contexts: bool = True,
     perceiver: Perceiver | str | None = None,
     matcher: Matcher | str | None = None,
     providers: Providers | None = None,
@@ -52,7 +53,7 @@ def wrap(
     >>> env.action_space, env.slots[0].kind
     (Discrete(8), 'babble')
     """
-    env = PerceiveConcepts(env, memory, perceiver=perceiver, gamma=gamma, success=success)
+    env = PerceiveConcepts(env, memory, perceiver=perceiver, gamma=gamma, success=success, contexts=contexts)
     if options:
         env = OfferOptions(env, providers=providers)
     if completion:

@@ -15,11 +15,11 @@ class Judge:
     def __init__(self, agent: Agent, function: Success | None) -> None:
         self._agent, self._function = agent, function
         self._earlier = self._best_earlier = self._last = 0.0
-        self._steps = 0
+        self.steps = 0
 
     def note(self, reward: float) -> None:
         self._earlier, self._best_earlier = self._earlier + self._last, max(self._best_earlier, self._last)
-        self._last, self._steps = reward, self._steps + 1
+        self._last, self.steps = reward, self.steps + 1
 
     def verdict(self, terminated: bool, info: dict[str, Any]) -> bool:
         agent, total = self._agent, self._earlier + self._last
@@ -29,7 +29,7 @@ class Judge:
             return bool(info["is_success"])
         if agent.has_options:
             # Memory repeats a success's options at once, and before the first prize the best return may be a quick end.
-            return terminated and self._last > max(self._earlier / max(self._steps - 1, 1), 0)
+            return terminated and self._last > max(self._earlier / max(self.steps - 1, 1), 0)
         name = f"returns of {agent.world}"
         agent.learn({name: Standing([total])})
         ends_on_a_prize = terminated and self._last > 2 * self._best_earlier

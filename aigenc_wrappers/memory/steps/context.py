@@ -1,11 +1,14 @@
 """Which earlier observation, if any, has to be remembered to explain the rewards."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from aigenc_wrappers.concepts import SceneShape
 
 NO_CONTEXT, FIRST = 0, -1
 """Any other context is how many steps back to look."""
@@ -25,6 +28,14 @@ class Episode(NamedTuple):
     actions: NDArray[np.int64]
     rewards: NDArray[np.float64]
     terminated: bool
+
+
+def exact_key(scene: NDArray[np.float32], shape: SceneShape) -> int | None:
+    """A hash of the observation. None if it has fractions, since only whole numbers can be expected to recur."""
+    observed = scene[: shape.observed]
+    if shape.numbers and (observed[shape.symbols :] % 1).any():
+        return None
+    return int.from_bytes(hashlib.blake2b((observed + 0).tobytes(), digest_size=7).digest())
 
 
 def state_at(keys: Sequence[int], step: int, context: int) -> State:

@@ -1,6 +1,6 @@
 """One env's use of the step memories: it completes each graph from them, and gathers what an episode adds."""
 
-import hashlib
+from collections.abc import Collection
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Option, Recollection, SceneShape
-from aigenc_wrappers.memory.steps.context import MAX_LAG, Episode, State, state_at
+from aigenc_wrappers.memory.steps.context import MAX_LAG, Episode, State, exact_key, state_at
 from aigenc_wrappers.memory.steps.guide import Guide
 from aigenc_wrappers.memory.steps.scenes import PER_EPISODE, SceneStore
 from aigenc_wrappers.memory.steps.table import LOGGED_STEPS, Lesson, Table
@@ -82,7 +82,8 @@ class Foresight:
             )
         return graph.replace(outlook=outlook, options=options)
 
-    def lessons(self, terminated: bool) -> Commit:
+    def lessons(self, terminated: bool, revised: Collection[int]) -> Commit:
+        """`revised` has the keys of the observations whose rules have changed."""
         terminated, rewards = terminated and not self._is_cut_short, self._rewards
         # An episode that was stopped is taken to go on at its mean reward.
         rest = 0.0 if terminated else sum(rewards) / len(rewards) / (1 - self._gamma)
@@ -98,7 +99,7 @@ class Foresight:
         lessons: Commit = {self._scenes_name: SceneStore(arrays, self._capacity)} if self._shape.observed else {}
         if self._guide:
             episode = Episode(np.array(self._keys, np.int64), np.array(self._actions), np.array(rewards), terminated)
-            lessons[self._table_name] = Lesson(episode, self._n_actions, self._gamma, self._capacity)
+            lessons[self._table_name] = Lesson(episode, self._n_actions, self._gamma, self._capacity, (*revised,))
         return lessons
 
     def _see(self, graph: ConceptGraph) -> None:
@@ -108,10 +109,9 @@ class Foresight:
         self._is_cut_short = not is_logged
         if is_logged:
             self._scenes.append(self._scene)
-        if self._guide and self._shape.numbers and (observed[self._shape.symbols :] % 1).any():
-            self._guide = None  # only whole numbers can be expected to recur
-        if self._guide:
-            key = int.from_bytes(hashlib.blake2b((observed + 0).tobytes(), digest_size=7).digest())
+        if (key := exact_key(graph.scene, self._shape) if self._guide else None) is None:
+            self._guide = None
+        else:
             if is_logged:
                 self._keys.append(key)
             self._recent_keys.append(key)

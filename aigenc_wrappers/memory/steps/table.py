@@ -44,6 +44,8 @@ class Table:
         if self.is_outgrown:
             return
         episode, n_actions, capacity = lesson.episode, lesson.n_actions, lesson.capacity
+        if lesson.revised:
+            self._forget(lesson.revised)
         self._keep(episode)
         self._steps += len(episode.actions)
         uncounted = [episode]
@@ -62,6 +64,18 @@ class Table:
             start[:, : len(self.plan.tries)] = self.plan.values
         sweeps = _LEAST_SWEEPS + _SWEEPS_PER_STEP * sum(len(episode.actions) for episode in uncounted)
         self.plan = plan(self._transitions, start, lesson.gamma, min(sweeps, _MOST_SWEEPS))
+
+    def _forget(self, keys: tuple[int, ...]) -> None:
+        """Drop what followed these observations, so that their actions count as untried."""
+        n_actions = self.plan.tries.shape[1] if self.plan else 1
+        stale = [row for (_, now), row in self.states.items() if now in keys]
+        self._transitions = self._transitions[~np.isin(self._transitions[:, 0] // n_actions, stale)]
+        self._index_rows()
+        self._log = deque(episode for episode in self._log if not np.isin(episode.keys, keys).any())
+        self._logged = sum(len(episode.actions) for episode in self._log)
+
+    def _index_rows(self) -> None:
+        self._rows = {(int(pair), int(after)): row for row, (pair, after, *_) in enumerate(self._transitions)}
 
     def _keep(self, episode: Episode) -> None:
         self._log.append(episode)
@@ -110,7 +124,7 @@ class Table:
         table.context, table._steps, table._reviewed_at = state["context"], state["steps"], state["reviewed_at"]
         table.plan, table._transitions = Plan(*(state[name] for name in Plan._fields)), state["transitions"]
         table.states = {(past, now): row for row, (past, now) in enumerate(state["states"].tolist())}
-        table._rows = {(int(pair), int(after)): row for row, (pair, after, *_) in enumerate(table._transitions)}
+        table._index_rows()
         lengths = state["lengths"]
         keys = np.split(state["keys"], (lengths + 1).cumsum()[:-1])
         actions, rewards = (np.split(state[name], lengths.cumsum()[:-1]) for name in ("actions", "rewards"))
@@ -127,3 +141,4 @@ class Lesson:
     n_actions: int
     gamma: float
     capacity: int
+    revised: tuple[int, ...] = ()

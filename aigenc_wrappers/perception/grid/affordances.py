@@ -48,6 +48,7 @@ class AffordanceModel:
 
     def __init__(self, experience: Experience, n_actions: int, slip_rate: float = 0.0) -> None:
         self._effects = experience["affordances"]
+        self._versions = experience.versions
         self._first_tries = experience["first_tries"]
         self._n_actions = n_actions
         self._known: dict[Context, dict[int, Affordance]] = {}
@@ -69,20 +70,20 @@ class AffordanceModel:
         """Count one try, and say whether it had an effect."""
         outcome = (action, sort_of(ahead_after), type_of(held_after), int(terminated), int(reward > 0))
         had_effect = outcome != _no_effect(context, action)
-        if not self._effects.has(context, outcome):
+        if not self._effects.has(self._cause(context), outcome):
             if action in self.untried(context):
                 for cause in _broader_causes(context):
                     self._first_tries.add(cause, (action, int(had_effect)))
             self._forget_summaries()
         elif action in self.untried(context):
             self._forget_summaries()
-        self._effects.add(context, outcome, reward=reward)
+        self._effects.add(self._cause(context), outcome, reward=reward)
         return had_effect
 
     def known(self, context: Context) -> dict[int, Affordance]:
         """By action, for those that have had an effect."""
         if context not in self._known:
-            outcomes = self._effects.outcomes(context)
+            outcomes = self._effects.outcomes(self._cause(context))
             effective = {outcome[0] for outcome in outcomes if outcome != _no_effect(context, outcome[0])}
             actions = [action for action in range(self._n_actions) if action in effective]
             summaries = {action: _summarise(context, action, outcomes) for action in actions}
@@ -100,7 +101,7 @@ class AffordanceModel:
                         worked[action] += had_effect * weight
                         tries[action] += weight
             doubt = dict.fromkeys(range(self._n_actions), 1.0)  # that every try so far was a slip
-            for outcome, (weight, _) in self._effects.outcomes(context).items():
+            for outcome, (weight, _) in self._effects.outcomes(self._cause(context)).items():
                 if outcome[0] in doubt:
                     doubt[outcome[0]] *= self._slip_rate**weight if outcome == _no_effect(context, outcome[0]) else 0
             self._untried[context] = {
@@ -110,6 +111,17 @@ class AffordanceModel:
 
     def is_portable(self, cell: int) -> bool:
         return any(effect.held_type_after for effect in self.known(Context.of(cell, NOTHING)).values())
+
+    def revise(self, sort: int) -> None:
+        """This sort's rules have changed, so what this episode has counted of it belongs to neither version."""
+        counts = self._effects.delta.counts
+        for cause in [cause for cause in counts if cause[0] == sort]:
+            del counts[cause]
+        self._forget_summaries()
+
+    def _cause(self, context: Context) -> tuple[int, ...]:
+        version = self._versions.get(context.sort)
+        return (*context, version) if version else context
 
     def _forget_summaries(self) -> None:
         self._known.clear()

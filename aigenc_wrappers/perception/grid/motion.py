@@ -74,6 +74,7 @@ class MotionModel:
 
         if usual in (TURN_LEFT, TURN_RIGHT) and self.can_steer:  # nothing blocks a turn, so one that fails has slipped
             self._slips.add((), (int(motion != usual),))
+        self.is_certain = len(fitting) == 1 or motion != expected
         surprised = False
         if least == 0 and STAY not in fitting:
             for candidate in fitting:

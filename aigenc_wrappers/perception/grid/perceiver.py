@@ -1,12 +1,13 @@
 """The perceiver for MiniGrid's observation format."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from aigenc_wrappers.concepts import NO_CONCEPT, ConceptGraph, Experience, GraphSpace, Trials
+from aigenc_wrappers.concepts.aspect import Aspect
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.perception.base import Perceiver
 from aigenc_wrappers.perception.goal import goal_spaces
@@ -33,6 +34,7 @@ class GridPerceiver(Perceiver):
     """
 
     look = staticmethod(one_hot_look)
+    aspects: Sequence[Aspect] = ()
     _rest: Scene | None = None
 
     def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace | None:
@@ -106,6 +108,9 @@ class GridPerceiver(Perceiver):
             left = NO_CONCEPT if self.is_terrain(after) else after
             certainty = _CERTAINTY_WITH_SLIPS if self.motion.slip_rate else 1.0
             self.trials.note(carried.cell, faced.cell, action, self.held, left, certainty)
+        self.aspects = [Aspect((context.sort,), (motion,))] * (self.motion.is_certain and trust_map)
+        if on_the_spot:
+            self.aspects.append(Aspect(context, (cells.sort_of(after), cells.type_of(self.held)), context.sort))
         self.sight.settle(motion, trust_map)
         self._track()
 
@@ -130,6 +135,10 @@ class GridPerceiver(Perceiver):
             self.agenda, self._described = Agenda(mission, self._experience), None
         graph = self._graph(tuple(relied_on))
         return self._rest.step(graph, action, observation) if self._rest else graph
+
+    def revise(self, graph: ConceptGraph, subject: int) -> ConceptGraph:
+        self.affordances.revise(subject)
+        return self._graph(graph.relied_on or ()).replace(scene=graph.scene, images=graph.images)
 
     @property
     def map(self) -> EpisodeMap:
@@ -200,6 +209,9 @@ class GridPerceiver(Perceiver):
             self._structure = describe(
                 things, self.roles, self.map.unexplored, self.motion, self.affordances, self.agenda, self.look
             )
+            if versions := self._experience.versions:
+                sorts = {cells.sort_of(thing.cell) for thing in things}
+                self._structure.rules = sum((1 + sort) * versions.get(sort, 0) for sort in sorts)
             self._places = np.array([thing.place for thing in things], dtype=np.int32).reshape(-1, 2)
         details = self._structure.details.copy()
         geometry.bearings(self._places, *self.map.pose, self.sight.range, details)

@@ -60,7 +60,7 @@ class Affordance(NamedTuple):
 
     @property
     def is_movable(self) -> bool:
-        return self.is_solid and self.chances[Effect.PUSH] > self.chances[Effect.BLOCK] / 4
+        return self.is_solid and self.chances[Effect.PUSH] > self.chances[Effect.BLOCK] / 10
 
     def reward_of(self, thing: Thing) -> float:
         change = self.reward_per_width * (min(thing.width, _WIDEST) - self.width)

@@ -14,6 +14,7 @@ from aigenc_wrappers.perception.rays.reading import Reading
 _UNIT = 1e-5  # a tally's keys are whole numbers
 _FEWEST, _ENOUGH, _MOST = 7, 12, 48
 _TRUSTED_SHARE, _GOOD_FIT = 0.45, 0.01
+_COASTING, _SAME_TURN = 0.25, 0.025
 _SMOOTH, _LENGTHS_AGREE, _CORRECTION = 0.5, 0.03, 0.1
 
 
@@ -119,11 +120,21 @@ def _fit_action(samples: tuple[Key, ...]) -> _ActionFit:
     return _ActionFit(carry, thrust, is_good, np.array([old, new, table[:, 4]])[:, clean])
 
 
+def _turns(fits: list[_ActionFit]) -> NDArray[np.float64]:
+    """Friction bends the fitted lines a little. Coasting shows a turn exactly, so a turn near that is taken for it."""
+    turns, strongest = -np.angle([fit.carry for fit in fits]), max(abs(fit.thrust) for fit in fits)
+    for old, new, _ in (fit.clean for fit in fits if abs(fit.thrust) < _COASTING * strongest):
+        if (moving := old * new != 0).any():
+            exact = np.median(np.angle(old[moving] / new[moving]))
+            turns[np.abs(turns - exact) < _SAME_TURN] = exact
+    return np.asarray(turns)
+
+
 @functools.lru_cache(maxsize=16)
 def _fit(samples: tuple[tuple[Key, ...], ...]) -> MotionModel | None:
     fits = [_fit_action(of_action) for of_action in samples]
     carry, thrust = np.array([fit[:2] for fit in fits]).T.copy()
-    turn = np.exp(-1j * np.angle(carry))
+    turn = np.exp(1j * _turns(fits))
     old, new, distance = np.hstack([fit.clean / [[way], [1], [1]] for fit, way in zip(fits, turn, strict=True)])
     moved = distance.real > 0
     shares = np.linspace(0, 1, 51)

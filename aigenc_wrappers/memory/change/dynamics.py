@@ -1,0 +1,145 @@
+"""Forecasts for real-valued states: each variable's change, by least squares on the state and the action."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aigenc_wrappers import similarity
+from aigenc_wrappers.memory.change.evidence import Reliability
+
+MAX_VARIABLES = 64
+_CURVED_UP_TO = 8  # variables, beyond which squares and cubes are left out
+_STEPS_PER_TERM, _MOST_STEPS, _BATCH = 10, 200_000, 256
+# In standard deviations: of a forecast's error, of the states seen, and between two actions' effects.
+_TOLERANCE, _FAMILIAR, _TELLING = 4.0, 6.0, 3.0
+_FITS = 0.9
+
+type Array = NDArray[np.float64]
+
+
+class Fit(NamedTuple):
+    weights: Array
+    """(terms, variables). The terms are a one, the action's columns, and the state's powers."""
+    error: Array
+    centre: Array
+    spread: Array
+
+
+class Moments:
+    """A memory section: the sums of products of the terms and the changes. A delta is one too."""
+
+    kind, version = "moments", 1
+
+    def __init__(self, sums: Array | None = None, n_variables: int = 0) -> None:
+        self.sums, self.n_variables = sums, n_variables
+
+    def merge(self, delta: Moments) -> None:
+        assert delta.sums is not None
+        sums = delta.sums if self.sums is None else self.sums + delta.sums
+        self.sums, self.n_variables = sums * min(_MOST_STEPS / sums[0, 0], 1), delta.n_variables
+        vars(self).pop("fit", None)
+
+    def state(self) -> dict[str, Any]:
+        return {} if self.sums is None else {"sums": self.sums, "n_variables": self.n_variables}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Moments:
+        return cls(state["sums"], state["n_variables"])
+
+    @cached_property
+    def fit(self) -> Fit | None:
+        n = self.n_variables
+        if self.sums is None or self.sums[0, 0] < _STEPS_PER_TERM * (len(self.sums) - n):
+            return None
+        means = self.sums / self.sums[0, 0]
+        gram, cross, squares = means[:-n, :-n], means[:-n, -n:], means.diagonal()[-n:]
+        scale = np.sqrt(gram.diagonal())[:, None].clip(1e-30)
+        weights = np.linalg.solve(gram / scale / scale.T + 1e-10 * np.eye(len(gram)), cross / scale) / scale
+        error = np.sqrt(np.maximum(squares - (weights * cross).sum(axis=0), 1e-8 * squares))
+        plain = np.arange(n) + len(gram) - n * _degree(n)
+        centre = gram[0, plain]
+        return Fit(weights, error, centre, np.sqrt((gram.diagonal()[plain] - centre**2).clip(0)))
+
+
+class Dynamics:
+    """One episode's view.
+
+    Args:
+        rivals: From an action's columns, the columns of each action that it might have been taken for.
+    """
+
+    def __init__(self, known: Moments, reliability: Reliability, rivals: Callable[[Array], Array]) -> None:
+        self._fit, self._reliability, self._rivals = known.fit, reliability, rivals
+        self._rows: list[Array] = []
+        self._lesson = Moments()
+        self.novelty, self.is_surprised = 0.0, False
+        self._tolerance = [] if self._fit is None else (_TOLERANCE * self._fit.error).tolist()
+        self._telling: dict[int, float] | None = None
+
+    def observe(self, state: Array, action: Array, change: Array) -> None:
+        self._state, self._action, self._change = state, action, change
+        powers = (state, squares := state * state, squares * state) if _degree(len(state)) > 1 else (state,)
+        row = np.concatenate(((1.0,), action, *powers, change))
+        if len(self._rows) == _BATCH:
+            self._sum_up()
+        self._rows.append(row)
+        if self._fit is None:
+            self.novelty = 1.0
+            return
+        self._expected = row[: -len(state)] @ self._fit.weights
+        misses = np.abs(change - self._expected).tolist()
+        self.novelty = similarity.novelty(map(float.__gt__, misses, self._tolerance, strict=True))
+        if self.novelty:  # a rare jolt, such as a landing, must not widen the tolerance for all other steps
+            row *= min(most / miss for miss, most in zip(misses, self._tolerance, strict=True) if miss > most) or 1
+        if self._telling is None:
+            self._find_telling(self._fit)
+        assert self._telling is not None
+        self.is_surprised = any(misses[variable] > most for variable, most in self._telling.items())
+        if self._telling:
+            fits = self._fits() if self.is_surprised else None
+            self._reliability.note(fits is not None and not self._is_own_among(fits))
+
+    def evidence(self, is_searching: bool) -> Array | None:
+        fits, rate = self._fits(), self._reliability.failure_rate
+        return None if fits is None else np.where(fits, 0, min(math.log(rate / (1 - rate)), 0))
+
+    def lesson(self) -> Moments | None:
+        self._sum_up()
+        return None if self._lesson.sums is None else self._lesson
+
+    def _find_telling(self, fit: Fit) -> None:
+        """The important variables are those in which actions differ by far more than forecasts err."""
+        width = len(self._action)
+        gaps = np.ptp(self._rivals(np.ones(width)) @ fit.weights[1 : 1 + width], axis=0)
+        allowed = np.minimum(_TOLERANCE * fit.error, gaps / 2)
+        self._telling = {int(v): float(allowed[v]) for v in np.flatnonzero(gaps > _TELLING * fit.error)}
+
+    def _fits(self) -> NDArray[np.bool_] | None:
+        """Which rivals would have had this effect, if the cause is a familiar one and any would."""
+        fit, telling = self._fit, self._telling
+        if fit is None or not telling:
+            return None
+        cause, effect = dict(enumerate(self._state.tolist())), {v: self._change.item(v) for v in telling}
+        usual = dict(enumerate(fit.centre.tolist()))
+        if similarity.scrs((usual, {}), (cause, effect), dict(enumerate((_FAMILIAR * fit.spread).tolist()))) < 1:
+            return None
+        shifts = (self._rivals(self._action) - self._action) @ fit.weights[1 : 1 + len(self._action)]
+        expected = ({v: row[v] for v in telling} for row in (self._expected + shifts).tolist())
+        fits = np.array([similarity.sers((cause, one), (cause, effect), telling) >= _FITS for one in expected])
+        return fits if fits.any() else None
+
+    def _is_own_among(self, fits: NDArray[np.bool_]) -> bool:
+        return bool((self._rivals(self._action)[fits] == self._action).all(axis=1).any())
+
+    def _sum_up(self) -> None:
+        if self._rows:
+            rows, self._rows = np.array(self._rows), []
+            self._lesson.merge(Moments(rows.T @ rows, len(self._state)))
+
+
+def _degree(n_variables: int) -> int:
+    return 3 if n_variables <= _CURVED_UP_TO else 1
