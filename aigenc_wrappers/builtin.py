@@ -6,7 +6,7 @@ from aigenc_wrappers.blending import Blender, MeanBlender, NetworkBlender
 from aigenc_wrappers.hookspecs import hookimpl
 from aigenc_wrappers.matching import CompiledMatcher, Matcher, PotMatcher
 from aigenc_wrappers.memory import Completer, ReturnsCompleter, UnionCompleter
-from aigenc_wrappers.options import ContinuousOptions, GridOptions, OptionProvider, ToolOptions
+from aigenc_wrappers.options import ContinuousOptions, GridOptions, OptionProvider, SkillOptions, ToolOptions
 from aigenc_wrappers.perception import (
     GoalPerceiver,
     GridPerceiver,
@@ -15,6 +15,7 @@ from aigenc_wrappers.perception import (
     SpacesPerceiver,
     TilePerceiver,
     ToolPerceiver,
+    VariablesPerceiver,
 )
 
 
@@ -26,6 +27,7 @@ def aigenc_perceivers() -> dict[str, Callable[[], Perceiver]]:
         "rays": RayPerceiver,
         "tools": ToolPerceiver,
         "goal": GoalPerceiver,
+        "variables": VariablesPerceiver,
         "spaces": SpacesPerceiver,
     }
 
@@ -42,7 +44,7 @@ def aigenc_completers() -> dict[str, Callable[[], Completer]]:
 
 @hookimpl
 def aigenc_providers() -> dict[str, Callable[[], OptionProvider]]:
-    return {"grid": GridOptions, "continuous": ContinuousOptions, "tools": ToolOptions}
+    return {"grid": GridOptions, "continuous": ContinuousOptions, "tools": ToolOptions, "skills": SkillOptions}
 
 
 @hookimpl

@@ -16,6 +16,7 @@ from aigenc_wrappers.memory.change import Contexts, Moments
 from aigenc_wrappers.memory.situations import SituationStore
 from aigenc_wrappers.memory.standing import Standing
 from aigenc_wrappers.memory.steps import SceneStore, Table
+from aigenc_wrappers.perception.variables.model import FactoredModel
 
 FORMAT = "aigenc-memory"
 VERSION = 1
@@ -35,7 +36,8 @@ class Section(Protocol):
 
 
 _SECTION_TYPES: dict[str, type[Section]] = {
-    kind.kind: kind for kind in (Tally, SituationStore, Fitted, SceneStore, Table, Standing, Recent, Contexts, Moments)
+    kind.kind: kind
+    for kind in (Tally, SituationStore, Fitted, SceneStore, Table, Standing, Recent, Contexts, Moments, FactoredModel)
 }
 
 

@@ -8,6 +8,7 @@ from aigenc_wrappers.perception.pixels.tiles.perceiver import TilePerceiver
 from aigenc_wrappers.perception.rays.perceiver import RayPerceiver
 from aigenc_wrappers.perception.spaces.perceiver import SpacesPerceiver
 from aigenc_wrappers.perception.tools.perceiver import ToolPerceiver
+from aigenc_wrappers.perception.variables.perceiver import VariablesPerceiver
 
 __all__ = [
     "GoalPerceiver",
@@ -18,4 +19,5 @@ __all__ = [
     "SpacesPerceiver",
     "TilePerceiver",
     "ToolPerceiver",
+    "VariablesPerceiver",
 ]

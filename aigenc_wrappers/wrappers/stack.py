@@ -12,6 +12,7 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matching import Matcher
 from aigenc_wrappers.memory import Completer, Memory
 from aigenc_wrappers.perception import Perceiver
+from aigenc_wrappers.perception.variables.perceiver import suits_skills
 from aigenc_wrappers.wrappers.base import ConceptWrapper, outermost
 from aigenc_wrappers.wrappers.blend import BlendConcepts
 from aigenc_wrappers.wrappers.complete import DEFAULT_THRESHOLD, CompleteFromMemory
@@ -53,6 +54,9 @@ def wrap(
     >>> env.action_space, env.slots[0].kind
     (Discrete(8), 'babble')
     """
+    is_open = not options and perceiver is None and isinstance(env, gym.Env)
+    if is_open and suits_skills(env.observation_space, env.action_space):
+        perceiver = "spaces"  # the variables' nodes serve only as options' targets
     env = PerceiveConcepts(env, memory, perceiver=perceiver, gamma=gamma, success=success, contexts=contexts)
     if options:
         env = OfferOptions(env, providers=providers)
