@@ -88,7 +88,7 @@ def train(
     if training.interrupted.is_set():
         console.print(f"Stopped and saved at {run.all_steps:,} steps. Continue with: aigenc train --resume --out {out}")
         return False
-    if not draw_episode(model, cast(Any, run.env), out / folder.ANIMATION):
+    if not draw_episode(model, run.env, out / folder.ANIMATION):
         console.print("This env does not render, so there is no GIF.")
     console.print(f"Wrote {', '.join(name for name in folder.FILES if (out / name).exists())} to {out}")
     print_score(console, model, run.env, episodes)

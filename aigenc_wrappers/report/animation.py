@@ -11,18 +11,18 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from aigenc_wrappers.files import atomic_write
 from aigenc_wrappers.sb3.evaluation import FRESH_SEED, play
 from aigenc_wrappers.sb3.runs import wrap_like
-from aigenc_wrappers.wrappers.vector import make_env
+from aigenc_wrappers.wrappers.vector import EnvSource, make_env
 
 _MAX_FRAMES = 300
 _FRAME_MS, _LAST_FRAME_MS = 120, 1200
 
 
-def draw_episode(model: BaseAlgorithm, env_id: str, path: Path) -> bool:
+def draw_episode(model: BaseAlgorithm, source: EnvSource, path: Path) -> bool:
     """False if the env cannot render."""
-    with make_env(env_id) as env:
+    with make_env(source) as env:
         if "rgb_array" not in env.metadata.get("render_modes", ()):
             return False
-    with _Camera(make_env(env_id, render_mode="rgb_array")) as camera:
+    with _Camera(make_env(source, render_mode="rgb_array")) as camera:
         for _ in play(model, wrap_like(model, camera), FRESH_SEED):
             if len(camera.frames) == _MAX_FRAMES:
                 break

@@ -14,8 +14,8 @@ from aigenc_wrappers.memory.change.evidence import Reliability
 MAX_VARIABLES = 64
 _CURVED_UP_TO = 8  # variables, beyond which squares and cubes are left out
 _STEPS_PER_TERM, _MOST_STEPS, _BATCH = 10, 200_000, 256
-# In standard deviations: of a forecast's error, of the states seen, and between two actions' effects.
-_TOLERANCE, _FAMILIAR, _TELLING = 4.0, 6.0, 3.0
+# In standard deviations: of a forecast's error, of the states seen, and twice between two actions' effects.
+_TOLERANCE, _FAMILIAR, _TELLING, _CLEAR = 4.0, 6.0, 3.0, 20.0
 _FITS = 0.9
 
 type Array = NDArray[np.float64]
@@ -101,11 +101,15 @@ class Dynamics:
         self.is_surprised = any(misses[variable] > most for variable, most in self._telling.items())
         if self._telling:
             fits = self._fits() if self.is_surprised else None
-            self._reliability.note(fits is not None and not self._is_own_among(fits))
+            self._reliability.note(fits is not None and bool(fits.any()) and not fits[self._is_own()].any())
 
     def evidence(self, is_searching: bool) -> Array | None:
+        """A step that no action explains speaks against a re-linking, since the forecast itself may be at fault."""
         fits, rate = self._fits(), self._reliability.failure_rate
-        return None if fits is None else np.where(fits, 0, min(math.log(rate / (1 - rate)), 0))
+        if fits is None:
+            return None
+        weight = self._clarity * max(math.log((1 - rate) / rate), 0)
+        return np.where(fits if fits.any() else self._is_own(), 0, -weight)
 
     def lesson(self) -> Moments | None:
         self._sum_up()
@@ -117,9 +121,11 @@ class Dynamics:
         gaps = np.ptp(self._rivals(np.ones(width)) @ fit.weights[1 : 1 + width], axis=0)
         allowed = np.minimum(_TOLERANCE * fit.error, gaps / 2)
         self._telling = {int(v): float(allowed[v]) for v in np.flatnonzero(gaps > _TELLING * fit.error)}
+        # Errors last for many steps where the state is unusual, so a narrow gap proves little.
+        self._clarity = min(float((gaps / fit.error.clip(1e-30)).max()) / _CLEAR, 1) ** 2
 
     def _fits(self) -> NDArray[np.bool_] | None:
-        """Which rivals would have had this effect, if the cause is a familiar one and any would."""
+        """Which rivals would have had this effect, or None if the cause is unfamiliar."""
         fit, telling = self._fit, self._telling
         if fit is None or not telling:
             return None
@@ -129,11 +135,10 @@ class Dynamics:
             return None
         shifts = (self._rivals(self._action) - self._action) @ fit.weights[1 : 1 + len(self._action)]
         expected = ({v: row[v] for v in telling} for row in (self._expected + shifts).tolist())
-        fits = np.array([similarity.sers((cause, one), (cause, effect), telling) >= _FITS for one in expected])
-        return fits if fits.any() else None
+        return np.array([similarity.sers((cause, one), (cause, effect), telling) >= _FITS for one in expected])
 
-    def _is_own_among(self, fits: NDArray[np.bool_]) -> bool:
-        return bool((self._rivals(self._action)[fits] == self._action).all(axis=1).any())
+    def _is_own(self) -> NDArray[np.bool_]:
+        return np.asarray((self._rivals(self._action) == self._action).all(axis=1))
 
     def _sum_up(self) -> None:
         if self._rows:

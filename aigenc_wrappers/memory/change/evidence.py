@@ -21,7 +21,7 @@ class Forecaster(Protocol):
     is_surprised: bool
 
     def evidence(self, is_searching: bool) -> NDArray[np.float64] | None:
-        """For each action that the step might have been: how well it fits, as 0 or less. None if none does."""
+        """For each action that the step might have been: how well it fits, as 0 or less. None if it cannot tell."""
         ...
 
 

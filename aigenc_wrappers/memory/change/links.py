@@ -1,5 +1,6 @@
 """Which of the env's actions stands for each of the agent's, and the search for a better answer."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -133,8 +134,10 @@ class Permutation(Links):
 
     def _reconsider(self, known: Sequence[Linking]) -> None:
         unbound = (UNKNOWN,) * self.n_actions
-        best = self._best_within(unbound)
-        if self._gain(best) > ALARM and (best != self.links)[self.is_sure].any():
+        # Each link that moves could have gone to any other action, and chance would favour one of them.
+        toll = self.is_sure * math.log(self.n_actions - 1)
+        moved = (best := self._best_within(unbound, toll)) != self.links
+        if self._gain(best) - toll[moved].sum() > ALARM and moved[self.is_sure].any():
             self._before_alarm, self.alarms = self.linking(), self.alarms + 1
             self.is_sure[:] = False
             self._evidence = self._evidence.clip(0)  # what spoke for the old links may be from before the change
@@ -158,9 +161,9 @@ class Permutation(Links):
         self._is_plain, self._is_settled = bool((links == self._all).all()), bool(self.is_sure.all())
         self._evidence[:, links] -= self._evidence[self._all, links]
 
-    def _best_within(self, linking: Linking) -> NDArray[np.int64]:
+    def _best_within(self, linking: Linking, toll: NDArray[np.float64] | float = 0.0) -> NDArray[np.int64]:
         scores = self._evidence.copy()
-        scores[self._all, self.links] += _HABIT
+        scores[self._all, self.links] += _HABIT + toll
         for own, link in enumerate(linking):
             scores[own, link] += _FORCED * (link != UNKNOWN)
         return linear_sum_assignment(scores, maximize=True)[1]  # type: ignore[no-any-return]

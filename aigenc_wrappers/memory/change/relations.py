@@ -15,6 +15,7 @@ from aigenc_wrappers.memory.change.evidence import Reliability
 MAX_RELATIONS = 20_000
 _FAMILIAR = 2
 _LAWFUL = 0.75  # the share of tries that a rule's usual effect must have
+_HANDICAP = 2.0
 _IF_UNTRIED = 0.2  # the chance that an action has a given effect, where it has never been tried
 
 
@@ -72,7 +73,9 @@ class Relations:
             known = (counts.get(self._key(aspect, action)) for action in range(self._n_actions))
             chances = [_share(outcomes, aspect.effect) if outcomes else _IF_UNTRIED * is_rule for outcomes in known]
             total += np.log(np.maximum(chances, least))
-        return total - total.max()
+        # Without this handicap, the noise in the counts would drift to an alarm wherever chance is rife.
+        total[self._action] += _HANDICAP * self._reliability.failure_rate
+        return np.asarray(total - total.max())
 
     def version_for(self, aspect: Aspect, candidates: Sequence[int]) -> int | None:
         """Of these versions of the subject's rules, one that predicts the aspect, or else one that does not deny it."""
