@@ -90,11 +90,11 @@ def score_baseline(model, trials, deterministic):
     return [passed[i] for i in range(len(envs))]
 
 
-def score_wrapped(model, trials, deterministic):
+def score_wrapped(model, trials, under):
     pinned = Pinned(trials[0])
-    wrapped, passed = sb3.wrap_like(model, pinned), []
+    wrapped, passed = sb3.wrap_like(model, under(pinned)), []
     for trial in trials:
         pinned.trial = trial
-        *_, (_, info) = play(model, wrapped, trial.seed, deterministic)
+        *_, (_, info) = play(model, wrapped, trial.seed)
         passed.append(info["is_success"])
     return passed

@@ -14,6 +14,7 @@ from pathlib import Path
 import gymnasium as gym
 import torch
 from arena_baselines import make_baseline
+from arena_conditions import Forgetful, Sealed
 from arena_players import Random, Reflex, Solver
 from arena_scoring import ArenaSet, score_baseline, score_player, score_wrapped
 from measure import N_ENVS
@@ -28,12 +29,18 @@ from aigenc_wrappers import sb3
 
 SEEDS = range(7000, 7500, 100)
 RESULTS = Path(__file__).parent / "results" / "arenas"
-CHECKPOINTS, BASELINE_CHECKPOINTS = (2_000, 10_000, 40_000), (40_000, 200_000)
+CHECKPOINTS, BASELINE_CHECKPOINTS = (10_000,), (40_000, 200_000)
 CATEGORIES = {"01": "food", "03": "obstacles", "04": "avoidance", "08": "permanence"}
 COLUMNS = ("row", "seed", "steps", "on", "mode", "category", "episodes", "passed", "refused_files")
 COLUMNS += ("steps_taken", "seconds", "processor_seconds")
 
-ROWS = {"ours": {}}
+ROWS = {
+    "ours": {},
+    "sealed": {},
+    "no-recall": {"completion": False},
+    "no-permanence": {"perceiver": Forgetful()},
+    "no-options": {"options": False},
+}
 """Wrapped PPO: each row's arguments for `sb3.make_vec_env`."""
 BASELINES = {"ppo": PPO, "recurrent-ppo": RecurrentPPO}
 PLAYERS = {"heuristic": Reflex, "random": Random, "solver": Solver}
@@ -115,9 +122,10 @@ def run_player(run):
 
 def run_wrapped(run, checkpoints):
     cost = Cost()
-    envs = sb3.make_vec_env(lambda: Counted(cost), N_ENVS, **ROWS[run.row])
+    under = functools.partial(Sealed, code_seed=run.seed) if run.row == "sealed" else gym.Wrapper
+    envs = sb3.make_vec_env(lambda: under(Counted(cost)), N_ENVS, **ROWS[run.row])
     model = sb3.make_model("ppo", envs, seed=run.seed, device="cpu")
-    modes = {"deterministic": functools.partial(score_wrapped, model, deterministic=True)}
+    modes = {"deterministic": functools.partial(score_wrapped, model, under=under)}
     scoring = AtCheckpoints(cost, checkpoints, functools.partial(run.score, modes=modes))
     model.learn(10**9, callback=[scoring, sb3.StopAfterEnvSteps(max(checkpoints))])
 

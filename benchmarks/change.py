@@ -26,7 +26,7 @@ from aigenc_wrappers import sb3
 
 SEEDS = range(7000, 7500, 100)
 RESULTS = Path(__file__).parent / "results" / "change"
-POLE_BUDGET, POLE_WINDOW, POLE_THRESHOLD, GRID_BUDGET, ALARM_STEPS = 100_000, 10, 475, 30_000, 40_000
+POLE_BUDGET, POLE_WINDOW, POLE_THRESHOLD, GRID_BUDGET, ALARM_STEPS = 100_000, 10, 475, 15_000, 20_000
 
 
 def wrapped(make, seed, algo="ppo", n_envs=N_ENVS, **settings):
@@ -40,7 +40,6 @@ def plain(algorithm, make, seed, **settings):
 _ZOO_PPO = {"n_steps": 32, "batch_size": 256, "gae_lambda": 0.8, "gamma": 0.98, "n_epochs": 20, "learning_rate": 1e-3}
 GRID_AGENTS = {"ours": wrapped, "no contexts": partial(wrapped, contexts=False)}
 POLE_AGENTS = GRID_AGENTS | {
-    "ours, one env": partial(wrapped, n_envs=1),
     "plain PPO": partial(plain, PPO, **_ZOO_PPO),
     "plain A2C": partial(plain, A2C),
 }
@@ -53,7 +52,7 @@ UNCHANGED = {
         task: partial(gym.make, task)
         for task in (
             *("CartPole-v1", "Acrobot-v1", "MountainCar-v0", "Pendulum-v1", "LunarLander-v3"),
-            *("FrozenLake8x8-v1", "Blackjack-v1", "popgym:popgym-BattleshipEasy-v0", "AIGenC/LightBox-v0"),
+            *("FrozenLake8x8-v1", "popgym:popgym-BattleshipEasy-v0", "AIGenC/LightBox-v0"),
             *("MiniGrid-Dynamic-Obstacles-8x8-v0", "MiniGrid-ObstructedMaze-2Dlhb-v1", "BabyAI-Synth-v0"),
         )
     },

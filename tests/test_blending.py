@@ -201,7 +201,7 @@ def test_a_frozen_memory_blends_without_changing_and_a_saved_one_blends_alike(me
 
 
 def test_a_worker_sends_the_space_that_it_has_fitted_to_the_owner():
-    envs = sb3.make_vec_env(ID, 2, seed=0, vec_env_cls=SubprocVecEnv)
+    envs = sb3.make_vec_env(ID, 2, seed=0, vec_env_cls=SubprocVecEnv, vec_env_kwargs={"start_method": "fork"})
     envs.reset()
     for _ in range(3000):
         envs.step(np.zeros(2, dtype=int))

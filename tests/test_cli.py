@@ -110,7 +110,16 @@ def test_a_new_task_starts_from_an_old_memory_and_leaves_it_as_it_was(aigenc, tm
     old, before = Memory.load("old/memory.npz"), contents(tmp_path / "old")
     assert old.digest() == sb3.memory_of(sb3.load("old")).digest()
     for number, source in enumerate(["old", "old/model.zip", "old/memory.npz"]):
-        arguments = ("--memory", source, "--algo", "dqn", "--steps", 600, "--out", out := f"new{number}")
+        arguments = (
+            "--memory",
+            source,
+            "--algo",
+            "a2c" if number else "dqn",
+            "--steps",
+            600,
+            "--out",
+            out := f"new{number}",
+        )
         assert aigenc("train", UNLOCK_PICKUP, *arguments, *QUICK)[0] == 0
         new = Memory.load(f"{out}/memory.npz")
         assert new.lineage == old.lineage
