@@ -14,6 +14,7 @@ from aigenc_wrappers.perception.variables.trees import Context
 _DISTANCES = (0.5, 0.5, 0.8, 1.0)  # the share of variables that a survey moves from where the episode began
 _SHARES = (1.0, 0.5, 0.25)  # of the doubted facts that a try takes on: all at once is quickest, but may not tell which
 _SURVEY_COST, _DOUBT_COST, _JITTER = 1.5, 2.0, 1.0
+_WORTH_A_TRY = 0.25
 _DRAWS, _MOST_SETBACKS = 8, 16
 
 Tried = Generator[int, object, bool]
@@ -69,7 +70,7 @@ class Experimenter:
     def _nearest(self, doubts: list[Doubts], state: State, reachable: int) -> tuple[float, Question | None]:
         facts, now = self._exits.facts, self._exits.facts.of(state)
         questions = [q for doubt in doubts for q in doubt.questions if not q.doubted or q.doubted & reachable]
-        costs = [(q.against & now).bit_count() + _DOUBT_COST * (q.doubted and not q.doubted & now) for q in questions]
+        costs = [(q.against & now).bit_count() + _DOUBT_COST * _lacks(q, now, reachable) for q in questions]
         jittered = costs + _JITTER * self._rng.random(len(costs))
         for number in jittered.argsort().tolist():
             question = questions[number]
@@ -79,14 +80,13 @@ class Experimenter:
 
     def _answer(self, question: Question, state: State, reachable: int) -> Tried:
         facts, goal = self._exits.facts, dict(question.context)
-        if question.doubted and not question.doubted & facts.of(state):
-            doubted = facts.listed(question.doubted & reachable)
-            n_taken = round(len(doubted) * _SHARES[self._rng.integers(len(_SHARES))])
-            for number in self._rng.permutation(len(doubted))[: max(n_taken, 1)].tolist():
-                goal[doubted[number][0]] = 1 << doubted[number][1]
-        elif question.doubted and question.against & facts.of(state):  # keep one while the context is set up
-            variable, value = facts.listed(question.doubted & facts.of(state))[-1]
-            goal[variable] = 1 << value
+        doubted = facts.listed(question.doubted & reachable)
+        if _lacks(question, facts.of(state), reachable):
+            n_taken = max(round(len(doubted) * _SHARES[self._rng.integers(len(_SHARES))]), 1)
+            taken = [doubted[number] for number in self._rng.permutation(len(doubted))[:n_taken].tolist()]
+        else:  # one is kept, in case setting up the context would undo them all
+            taken = [(variable, value) for variable, value in doubted if state[variable] == value][-1:]
+        goal |= {variable: 1 << value for variable, value in taken}
         if (yield from self._planner.pursue(tuple(goal.items()), self._look, may_end=False)):
             for _ in range(question.tries - 1):  # as steps on the way, so that the trees are fitted once for them all
                 before = self._look()
@@ -127,7 +127,10 @@ class Experimenter:
         return state not in mechanism.tried_in and mechanism.predict(state).state == state
 
     def _survey(self, goal: Context, actions: list[int]) -> Tried:
-        yield from self._planner.pursue(goal, self._look, may_end=False)
+        if not (yield from self._planner.pursue(goal, self._look, may_end=False)):
+            heights = self._exits.causes.heights  # one skill that is still wrong should not stop all the others
+            for condition in sorted(goal, key=lambda condition: -heights[condition[0]]):
+                yield from self._planner.pursue((condition,), self._look, may_end=False)
         tried = False
         for action in self._rng.permutation(actions).tolist():
             if self._is_news(action, self._look()):
@@ -138,3 +141,8 @@ class Experimenter:
         self.is_trying = True
         yield action
         return True
+
+
+def _lacks(question: Question, now: int, reachable: int) -> bool:
+    """Whether too few of its doubted facts hold for a try to be worth making as things are."""
+    return (question.doubted & now).bit_count() < _WORTH_A_TRY * (question.doubted & reachable).bit_count()

@@ -24,14 +24,14 @@ from aigenc_wrappers.perception.variables.reading import State
 EXPERIMENT, COLLECT, ACT = "experiment", "collect", "act"
 # In log-odds. A primitive action's is -10.
 _LEADING, _ON_THE_WAY, _PUT_OFF, _ASIDE = 4.0, 1.0, -6.0, -9.0
-_TIE_BREAK = 1e-3
+_WORST_REWARD, _TIE_BREAK = -8.0, 1e-3
 
 
 class SkillOptions(OptionProvider):
     """Offers a skill for each value that a variable can be given, an experiment, and the way to the best prize.
 
-    Where the trees do not explain the world, or its rewards are not prizes, it offers single actions too, and leaves
-    their ranking to memory's table, or to the policy if the world is too large for one.
+    Where the trees do not explain the world, or its rewards are not prizes, it offers single actions instead, ranked by
+    memory's table, or by the reward trees if the world is too large for one.
     """
 
     kinds: tuple[str, ...] = (EXPERIMENT, COLLECT, ACT)
@@ -60,7 +60,7 @@ class SkillOptions(OptionProvider):
         self._experiments: Iterator[int] | None = None
         self._next_try: int | None = None
         self._prize: Prize | None = None
-        self._stands_back = False
+        self._stands_back = self._has_recorded = False
         self._foresight: Foresight | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -173,20 +173,20 @@ class SkillOptions(OptionProvider):
         return options
 
     def _single_actions(self, graph: ConceptGraph) -> list[Option]:
+        priorities = self._by_table(graph) if self._planner.is_small else self._by_reward()
+        return [Option(ACT, action, priority=_LEADING + p, is_judged=True) for action, p in enumerate(priorities)]
+
+    def _by_table(self, graph: ConceptGraph) -> list[float]:
         if self._foresight is None:
-            self._foresight, self._has_recorded = (
-                Foresight(self._eyes.scene_shape, self._n_actions, self._gamma, self._world),
-                False,
-            )
+            self._foresight = Foresight(self._eyes.scene_shape, self._n_actions, self._gamma, self._world)
             self._foresight.begin(self._memory, graph)
         actions = tuple(Option(PRIMITIVE, action) for action in range(self._n_actions))
         ranked = self._foresight.complete(graph.replace(options=actions)).options
-        return [
-            Option(
-                ACT,
-                option.action,
-                priority=_LEADING + option.priority + _TIE_BREAK * self._rng.random(),
-                is_judged=True,
-            )
-            for option in ranked
-        ]
+        return [option.priority + _TIE_BREAK * self._rng.random() for option in ranked]
+
+    def _by_reward(self) -> list[float]:
+        """By the next reward alone. The noise brings every action into the slots, for the policy to judge."""
+        mechanisms, state = self._planner.exits.mechanisms, self._look()
+        rewards = np.array([mechanism.mean_reward(state) for mechanism in mechanisms])
+        span = np.ptp([payoff.reward for mechanism in mechanisms for payoff in mechanism.evidence.payoffs]) or 1.0
+        return (_WORST_REWARD * (rewards.max() - rewards) / span - self._rng.random(len(rewards))).tolist()

@@ -131,6 +131,13 @@ class Mechanism:
     def n_unexplained(self) -> int:
         return int(self.evidence.weights @ self.unexplained)
 
+    def mean_reward(self, state: Sequence[int]) -> float:
+        payoffs = self.evidence.payoffs
+        if PAYOFF not in self.trees:
+            return payoffs[0].reward
+        leaf = self.trees[PAYOFF].leaf(state)
+        return leaf.chance * payoffs[leaf.label].reward + (1 - leaf.chance) * payoffs[0].reward
+
     def predict(self, state: Sequence[int]) -> Prediction:
         after, payoff, chance = bytearray(state), 0, 1.0
         for variable, tree in self.trees.items():

@@ -72,6 +72,6 @@ def suits_skills(observation_space: gym.Space[Any], action_space: gym.Space[Any]
     if variables is None or not isinstance(action_space, gym.spaces.Discrete):
         return False
     sizes, n_states = variables.sizes, math.prod(variables.sizes)
-    if max(sizes) == 2:  # with few actions, bits are more likely a code or a sensor than switches
-        return n_states > SMALL_WORLD and len(sizes) / 2 <= action_space.n <= MAX_ACTIONS
+    if max(sizes) == 2:  # with fewer actions, bits are more likely a code or a sensor than switches
+        return n_states > SMALL_WORLD and len(sizes) <= action_space.n <= MAX_ACTIONS
     return len(sizes) > _FEW_VARIABLES and _FEW_STATES < n_states <= SMALL_WORLD and action_space.n <= _TABLE_ACTIONS
