@@ -54,7 +54,7 @@ class Planner:
             if len(trial.moves) < shortest:
                 patience, shortest = PATIENCE, len(trial.moves)
             patience -= 1
-            for action, outcome, _ in trial.moves:
+            for action, outcome in trial.moves:
                 before, mechanism = look(), self.exits.mechanisms[action]
                 yield action
                 if look() == before and self.exits.mechanisms[action] is mechanism:  # most likely a plain failure
@@ -65,7 +65,7 @@ class Planner:
                 return True
         return False
 
-    def _satisfy(self, state: State, goal: Context, calls: Context, moves: list[Move]) -> State:
+    def _satisfy(self, state: State, goal: Context, callers: tuple[int, ...], moves: list[Move]) -> State:
         # Highest first, since a skill disturbs only what lies below it.
         heights = self.exits.causes.heights
         ordered = sorted(goal, key=lambda condition: -heights[condition[0]])
@@ -73,25 +73,25 @@ class Planner:
             n_moves = len(moves)
             for variable, values in ordered:
                 if not values >> state[variable] & 1:
-                    state = self._set(state, variable, values, calls, moves)
+                    state = self._set(state, variable, values, callers, moves)
             if len(moves) == n_moves or holds(goal, state):
                 return state
         raise _Stuck
 
-    def _set(self, state: State, variable: int, values: int, callers: Context, moves: list[Move]) -> State:
-        if len(callers) == _MAX_DEPTH or any(variable == caller for caller, _ in callers):
+    def _set(self, state: State, variable: int, values: int, callers: tuple[int, ...], moves: list[Move]) -> State:
+        if len(callers) == _MAX_DEPTH or variable in callers:
             raise _Stuck
-        calls, exits = (*callers, (variable, values)), self.exits.of[variable]
+        exits = self.exits.of[variable]
         for _ in range(2 * self.exits.sizes[variable]):
             exit = exits[0] if len(exits) == 1 else self._route(state, variable, values)[1]
             if exit is None:
                 break
             if exit.context:
-                state = self._satisfy(state, exit.context, calls, moves)
+                state = self._satisfy(state, exit.context, (*callers, variable), moves)
             outcome = self.exits.mechanisms[exit.action].predict(state)
             if outcome.state == state or len(moves) == MAX_MOVES or (moves and moves[-1].outcome.payoff.ends):
                 break
-            moves.append(Move(exit.action, outcome, calls))
+            moves.append(Move(exit.action, outcome))
             state = outcome.state
             if values >> state[variable] & 1:
                 return state

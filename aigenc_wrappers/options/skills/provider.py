@@ -15,7 +15,6 @@ from aigenc_wrappers.options.skills.experiments import Experimenter
 from aigenc_wrappers.options.skills.learner import Learner
 from aigenc_wrappers.options.skills.planner import Planner
 from aigenc_wrappers.options.skills.prizes import Prize, Stakes, explain
-from aigenc_wrappers.options.skills.trial import Trial
 from aigenc_wrappers.perception import Perceiver
 from aigenc_wrappers.perception.variables.model import FactoredModel, section_name
 from aigenc_wrappers.perception.variables.perceiver import VariablesPerceiver
@@ -64,7 +63,7 @@ class SkillOptions(OptionProvider):
         self._foresight: Foresight | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_experiments": None, "_next_try": None}  # a generator cannot be copied
+        return vars(self) | {"_experiments": None}  # a generator cannot be copied, so a copy thinks of another
 
     def lessons(self, terminated: bool) -> Commit:
         recalled = self._foresight.lessons(terminated, ()) if self._foresight and self._has_recorded else {}
@@ -132,8 +131,7 @@ class SkillOptions(OptionProvider):
 
     def _advance(self) -> None:
         """An experiment outlasts a decision, so its next action is always at hand."""
-        goes_on = self._experiments is not None and not self._eyes.last.terminated
-        self._next_try = next(self._experiments, None) if goes_on and self._experiments else None
+        self._next_try = next(self._experiments, None) if self._experiments and not self._eyes.last.terminated else None
         if self._next_try is None:
             self._experiments = None
 
@@ -155,9 +153,7 @@ class SkillOptions(OptionProvider):
         state, exits, options = self._look(), self._planner.exits, []
         for variable, size in enumerate(exits.sizes):
             for value in range(size) if exits.of[variable] else ():
-                trial: Trial | None = (
-                    None if value == state[variable] else self._planner.plan(state, ((variable, 1 << value),))
-                )
+                trial = None if value == state[variable] else self._planner.plan(state, ((variable, 1 << value),))
                 if trial is not None:
                     wanted = trial.actions == best_actions[: len(trial.moves)]
                     options.append(

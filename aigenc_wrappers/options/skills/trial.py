@@ -12,8 +12,6 @@ from aigenc_wrappers.perception.variables.reading import State
 class Move(NamedTuple):
     action: int
     outcome: Prediction
-    calls: tuple[tuple[int, int], ...] = ()
-    """The options under way, outermost first, each as its variable and the values that would end it, as bits."""
 
 
 class Trial(NamedTuple):
@@ -58,7 +56,7 @@ class Trial(NamedTuple):
     def value(self, gamma: float, afterwards: float = 0.0) -> float:
         """The discounted rewards, and then `afterwards` unless the episode ends."""
         total = afterwards
-        for _, (_, (reward, ends), chance), _ in reversed(self.moves):
+        for _, (_, (reward, ends), chance) in reversed(self.moves):
             delay = chance / (1 - gamma * (1 - chance))  # the expected discount over the failures
             total = delay * (reward + gamma * total * (not ends))
         return total
