@@ -21,6 +21,7 @@ from aigenc_wrappers.perception import RayPerceiver
 from aigenc_wrappers.perception.rays.chart import CENTRE
 from aigenc_wrappers.perception.rays.motion import Motion
 from aigenc_wrappers.perception.rays.reading import Reading
+from aigenc_wrappers.perception.rays.upkeep import Upkeep
 
 FENCE, WALL, BOX, GOOD, BAD, DEATH = 0, 1, 2, 3, 5, 7
 
@@ -136,6 +137,25 @@ def test_avoiding_and_pushing_do_as_they_say(arena, taught, kind, name):
             assert not env.step(kinds.index(kind))[2]
     x, _, z = env.layers[0].raw_observation["position"]
     assert z > 11 if kind == "push" else math.hypot(x - 20, z - 11) > 4.5
+
+
+def test_steps_that_cost_nothing_while_held_or_at_the_end_are_not_taken_for_news():
+    upkeep = Upkeep(Experience())
+    steps = [(0, False)] * 5 + [(-0.001, False)] + [(-0.004, True)] * 4
+    assert [upkeep.surprise(reward, moving, False) for reward, moving in steps] == [0] * len(steps)
+    assert (upkeep.usual, upkeep.is_hurting) == (-0.004, False)
+    assert upkeep.surprise(-0.044, True, False) == pytest.approx(-0.04)
+    assert upkeep.is_hurting
+    assert upkeep.surprise(-0.001, True, True) == 0
+
+
+def test_the_map_begins_again_when_the_agent_is_moved(arena, taught):
+    env = evaluating(arena(item("GoodGoal", 20, 35)), taught)
+    env.reset(seed=0)
+    chart, world = env.agent.perceiver.chart, env.unwrapped.episode.world
+    world.agent.position = (38, 30)
+    env.step(0)
+    assert env.agent.perceiver.chart is not chart
 
 
 @pytest.mark.parametrize(("rays_per_side", "degrees", "heading"), [(12, 60, 33), (2, 60, 250), (5, 90, 140)])

@@ -10,8 +10,8 @@ from aigenc_wrappers.perception.rays.contacts import Affordance, Contacts
 _ZONE_DEPTH, _DEAREST = 10, 20  # rays show only a zone's edge, so its depth in cells is a guess
 
 
-def footing_of(contacts: Contacts, n_tags: int) -> Footing:
-    rows = (_treatment(contacts[tag], contacts.usual_reward or 0.0) for tag in range(n_tags))
+def footing_of(contacts: Contacts, n_tags: int, usual_reward: float) -> Footing:
+    rows = (_treatment(contacts[tag], usual_reward) for tag in range(n_tags))
     ground, toll, berth, shyness = zip(*rows, strict=True)
     return Footing(np.array(ground, np.int8), np.array(toll, float), np.array(berth), np.array(shyness, float))
 

@@ -2,13 +2,14 @@
 
 import cmath
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from aigenc_wrappers.concepts import MAX_OPTION_STEPS
 from aigenc_wrappers.options.base import Steps
 from aigenc_wrappers.options.continuous.footing import footing_of
-from aigenc_wrappers.options.continuous.routes import Field, Terrain, cell_of, field_to, terrain_of
+from aigenc_wrappers.options.continuous.routes import Field, Terrain, cell_of, covers, field_to, terrain_of
 from aigenc_wrappers.options.continuous.steering import Body, steer
 from aigenc_wrappers.perception.rays.perceiver import RayPerceiver
 
@@ -16,22 +17,33 @@ Aim = Callable[[], complex | None]
 """Where to go now, or None to stop."""
 
 _REPLAN_EVERY = 4
+_PATIENCE = 48  # steps, after which the dark is taken for an empty view
 # In cells: how far a goal may move before a new plan, how far from the route a plan reaches, and what is no progress.
 _DRIFT, _SPARE, _STILL = 3.0, 50.0, 1.5
 _STILL_ANGLE = 0.5
 
 
+class _Plan(NamedTuple):
+    terrain: Terrain
+    field: Field
+    goal: complex
+    step: int
+
+    def holds(self, goal: complex, place: complex, step: int) -> bool:
+        return step - self.step < _REPLAN_EVERY and abs(goal - self.goal) <= _DRIFT and covers(self.terrain, place)
+
+
 class Pilot:
     def __init__(self, eyes: RayPerceiver) -> None:
         self._eyes = eyes
-        self._found_no_way = False
+        self._found_no_way, self._dark_for = False, 0
         self._last_stir = eyes.place, eyes.heading, 0
 
     def take_stall(self) -> bool:
         """Whether, since this was last true, it has found no way or has spent an option's length on one spot."""
         eyes, (place, heading, time) = self._eyes, self._last_stir
         stirred = abs(eyes.place - place) > _STILL or abs(cmath.phase(eyes.heading / heading)) > _STILL_ANGLE
-        is_excused = stirred or eyes.reading.is_dark or eyes.chart.time < time
+        is_excused = stirred or 0 < self._dark_for <= _PATIENCE or eyes.chart.time < time
         stalled = self._found_no_way or (not is_excused and eyes.chart.time - time >= MAX_OPTION_STEPS)
         if is_excused or stalled:
             self._last_stir, self._found_no_way = (eyes.place, eyes.heading, eyes.chart.time), False
@@ -41,7 +53,8 @@ class Pilot:
         """Take in what has been learned since the last decision."""
         eyes = self._eyes
         assert eyes.motion.model is not None
-        self.body, self._footing = Body.of(eyes.motion.model, eyes.cell), footing_of(eyes.contacts, eyes.n_tags)
+        self.body = Body.of(eyes.motion.model, eyes.cell)
+        self._footing = footing_of(eyes.contacts, eyes.n_tags, eyes.upkeep.usual)
 
     def survey(self) -> tuple[Terrain, Field]:
         """The cost of getting everywhere from here."""
@@ -51,19 +64,21 @@ class Pilot:
     def drive(self, aim: Aim, exempt: int = -1, waits_for_light: bool = False) -> Steps:
         """It stops early when food or a new tag comes into view. `exempt` is a thing not to steer clear of."""
         eyes, chart = self._eyes, self._eyes.chart
-        noticed, planned_for, planned_at = self._of_interest(), 0j, -_REPLAN_EVERY
+        noticed, plan = self._of_interest(), None
         for step in range(MAX_OPTION_STEPS):
-            goal = aim() if eyes.chart is chart and self._of_interest() <= noticed else None
-            if goal is not None and (step - planned_at >= _REPLAN_EVERY or abs(goal - planned_for) > _DRIFT):
-                terrain = terrain_of(chart.layers, self._footing, exempt)
-                field, planned_for, planned_at = field_to(terrain, goal, eyes.place, _SPARE), goal, step
-            if goal is None or field.distance[cell_of(terrain, eyes.place)] == np.inf:
-                self._found_no_way = goal is not None and planned_at == step
+            if eyes.chart is not chart or not self._of_interest() <= noticed or (goal := aim()) is None:
                 break
-            if waits_for_light and eyes.reading.is_dark:
+            if plan is None or not plan.holds(goal, eyes.place, step):
+                terrain = terrain_of(chart.layers, self._footing, exempt)
+                plan = _Plan(terrain, field_to(terrain, goal, eyes.place, _SPARE), goal, step)
+            if plan.field.distance[cell_of(plan.terrain, eyes.place)] == np.inf:
+                self._found_no_way = plan.step == step
+                break
+            self._dark_for = (self._dark_for + 1) * eyes.reading.is_dark
+            if waits_for_light and 0 < self._dark_for <= _PATIENCE:
                 yield self.body.brake
             else:
-                yield steer(self.body, terrain, field, eyes.place, eyes.heading, eyes.reading.velocity)
+                yield steer(self.body, plan.terrain, plan.field, eyes.place, eyes.heading, eyes.reading.velocity)
         if step == 0:
             yield self.body.brake
 

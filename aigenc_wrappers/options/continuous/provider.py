@@ -1,6 +1,7 @@
 """The options of a world seen by rays: explore, approach a thing, push it, get away from it."""
 
 import cmath
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -22,6 +23,12 @@ from aigenc_wrappers.perception.rays.perceiver import RayPerceiver
 _TOUCH, _SHOVE, _RETREAT, _WADE = 1.0, 8.0, 10.0, 25.0  # in cells
 _EXPERIMENTS = 4  # on one tag in one episode
 _JIGGLE = 3
+_TOO_MANY_FUMBLES = 100
+_CANNOT_STEER = (
+    "The ray perceiver has not worked out how to steer, so the agent still acts at random. It needs a memory that "
+    "learns, room to move, and three rays at a time on one flat wall. Use more rays or a narrower fan, or pass "
+    "perceiver='spaces'."
+)
 
 
 class ContinuousOptions(OptionProvider):
@@ -32,7 +39,7 @@ class ContinuousOptions(OptionProvider):
     def attach(self, perceiver: Perceiver, action_space: gym.Space[Any]) -> bool:
         if not isinstance(perceiver, RayPerceiver):
             return False
-        self._eyes = perceiver
+        self._eyes, self._fumbles = perceiver, 0
         return True
 
     def reset(self, rng: np.random.Generator) -> None:
@@ -84,7 +91,8 @@ class ContinuousOptions(OptionProvider):
         effort = appeal.of_effort(steps) + appeal.PER_STALL * self._stalls[thing.id]
         if known.is_food:
             resumes = self._last_target is not None and self._last_target.id == thing.id and not self._is_stuck
-            priority = effort + appeal.of_food(known, thing)
+            best = max(eyes.contacts[other.tag].reward_of(other) for other in eyes.things)
+            priority = effort + appeal.of_food(known, thing, best)
             yield Option(APPROACH, NO_ACTION, node, steps, priority=priority, wanted=True, resumes=resumes)
         elif not known.is_familiar:
             is_curious = eyes.is_learning and self._experiments[thing.tag] < _EXPERIMENTS
@@ -97,6 +105,9 @@ class ContinuousOptions(OptionProvider):
 
     def _fumble(self) -> Steps:
         motion = self._eyes.motion
+        self._fumbles += 1
+        if self._fumbles == _TOO_MANY_FUMBLES:
+            warnings.warn(_CANNOT_STEER, stacklevel=1)
         while not self._eyes.can_steer:
             if motion.model is None:
                 yield int(self._rng.choice(motion.least_known()))
@@ -114,7 +125,7 @@ class ContinuousOptions(OptionProvider):
         def aim() -> complex | None:
             # Where standing costs, it is no place to look around.
             ahead = eyes.reading.fractions[len(eyes.reading.fractions) // 2] * eyes.optics.length / eyes.cell
-            if eyes.contacts.is_hurting and ahead > _RETREAT and not eyes.reading.is_dark:
+            if eyes.upkeep.is_hurting and ahead > _RETREAT and not eyes.reading.is_dark:
                 return eyes.place + eyes.heading * min(_WADE, ahead - _SHOVE / 2)
             return self._lookout.aim()
 

@@ -60,6 +60,11 @@ def cell_of(terrain: Terrain, place: complex) -> tuple[int, int]:
     return min(max(int(offset.real), 1), rows - 2), min(max(int(offset.imag), 1), columns - 2)
 
 
+def covers(terrain: Terrain, place: complex) -> bool:
+    offset = place - terrain.corner
+    return cell_of(terrain, place) == (math.floor(offset.real), math.floor(offset.imag))
+
+
 def field_to(terrain: Terrain, goal: complex, start: complex | None = None, spare: float = 0.0) -> Field:
     """With a `start`, it stops at `spare` more than that one's distance."""
     last = (0, 0) if start is None else cell_of(terrain, start)

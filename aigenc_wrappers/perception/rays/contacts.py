@@ -71,28 +71,12 @@ class Contacts:
     def __init__(self, experience: Experience) -> None:
         self._tally = experience["ray_contacts"]  # (tag,) -> (effect, width)
         self._known: dict[int, Affordance] = {}
-        self.usual_reward: float | None = None
-        """Of this episode's rewards, the one nearest to zero."""
-        self._last_reward = 0.0
         self._felt: Counter[tuple[int, Effect]] = Counter()
 
     def __getitem__(self, tag: int) -> Affordance:
         if tag not in self._known:
             self._known[tag] = self._summary(tag)
         return self._known[tag]
-
-    @property
-    def is_hurting(self) -> bool:
-        """Whether the last step cost far more than is usual."""
-        return self._last_reward < 2 * min(self.usual_reward or 0.0, 0.0)
-
-    def surprise(self, reward: float, terminated: bool) -> float:
-        """What a step's reward has over the usual one. It is 0 while a reward goes on, whose cause is then behind."""
-        if not terminated and (self.usual_reward is None or abs(reward) < abs(self.usual_reward)):
-            self.usual_reward = reward
-        usual, last, self._last_reward = self.usual_reward or 0.0, self._last_reward, reward
-        is_new = all(abs(reward - other) > 0.05 * abs(other) for other in (usual, last))
-        return reward - usual if is_new or terminated else 0.0
 
     def learn(
         self,

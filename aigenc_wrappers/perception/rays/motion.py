@@ -14,6 +14,7 @@ from aigenc_wrappers.perception.rays.reading import Reading
 _UNIT = 1e-5  # a tally's keys are whole numbers
 _FEWEST, _ENOUGH, _MOST = 7, 12, 48
 _TRUSTED_SHARE, _GOOD_FIT = 0.45, 0.01
+_TOUCHING = 0.001  # of a ray's length
 _COASTING, _SAME_TURN = 0.25, 0.025
 _SMOOTH, _LENGTHS_AGREE, _CORRECTION = 0.5, 0.03, 0.1
 
@@ -32,6 +33,11 @@ class MotionModel(NamedTuple):
     after: float
     strongest: float
     """The size of the greatest thrust."""
+
+    def is_a_jump(self, earlier: Reading, now: Reading) -> bool:
+        """Whether the agent has been put somewhere else, as between merged arenas."""
+        fastest = max(abs(earlier.velocity), abs(now.velocity)) + self.strongest
+        return abs(now.position - earlier.position) > 2 * fastest * (self.before + self.after)
 
     def jolt(self, earlier: Reading, action: int, now: Reading) -> complex:
         """By how many of the greatest thrusts a velocity missed its forecast."""
@@ -53,7 +59,7 @@ class Motion:
 
     def learn(self, earlier: Reading, action: int, now: Reading) -> None:
         samples = self._samples[action]
-        if len(samples) >= _ENOUGH and not self._is_in_doubt(samples):
+        if (len(samples) >= _ENOUGH and not self._is_in_doubt(samples)) or now.fractions.min() < _TOUCHING:
             return
         old, new, distance = earlier.velocity, now.velocity, abs(now.position - earlier.position)
         sample = tuple(round(value / _UNIT) for value in (old.real, old.imag, new.real, new.imag, distance))

@@ -1,6 +1,7 @@
 """The perceiver for rays."""
 
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import gymnasium as gym
@@ -16,6 +17,7 @@ from aigenc_wrappers.perception.rays.drift import Drift
 from aigenc_wrappers.perception.rays.motion import Motion, Odometer
 from aigenc_wrappers.perception.rays.optics import Optics
 from aigenc_wrappers.perception.rays.reading import KEYS, Reader, Reading
+from aigenc_wrappers.perception.rays.upkeep import Upkeep
 from aigenc_wrappers.perception.spaces.scene import Scene
 
 _MOST_ACTIONS = 27  # steering tries every pair of them
@@ -55,7 +57,7 @@ class RayPerceiver(Perceiver):
         self.is_learning = experience.is_kept
         self.optics, self.contacts = Optics(experience, self._reader.n_rays), Contacts(experience)
         self.motion = Motion(experience, self.n_actions)
-        self.touched: tuple[Thing, Effect] | None = None
+        self.upkeep = Upkeep(experience)
         self._start_chart()
         graph = self._see(self._reader.read(observation))
         return self._scene.reset(graph, observation) if self._scene else graph
@@ -63,18 +65,22 @@ class RayPerceiver(Perceiver):
     def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
         earlier, now, number = self.reading, self._reader.read(observation), number_of(self._actions, action)
         model, start = self.motion.model, self.place
-        surprise = self.contacts.surprise(reward, terminated)
+        surprise = self.upkeep.surprise(reward, earlier.velocity != 0, terminated or truncated)
+        has_jumped = model is not None and model.is_a_jump(earlier, now)
+        relied_on: tuple[Hashable, ...] = ()
         if model is not None:
-            self._odometer.advance(model, earlier, number, now)
-        self.touched = None
-        if model is not None and not truncated:
+            if not has_jumped:
+                self._odometer.advance(model, earlier, number, now)
             jolt, velocity = model.jolt(earlier, number, now), now.velocity / model.strongest
-            self.touched = self.contacts.learn(self.chart, (start, self.place), jolt, velocity, surprise, terminated)
-        relied_on = (describe.name_of(self.contacts, self.touched[0]),) if self.touched and surprise > 0 else ()
-        if self.touched and self.touched[1] == Effect.TAKE and self.contacts[self.touched[0].tag].is_food:
-            self.chart.remove(self.touched[0])
-        self.motion.learn(earlier, number, now)
-        if (model is None and self.motion.model is not None) or not self._is_on_chart():
+            path = start, self.place
+            touch = None if truncated else self.contacts.learn(self.chart, path, jolt, velocity, surprise, terminated)
+            if touch and surprise > 0:
+                relied_on = (describe.name_of(self.contacts, touch[0]),)
+                if touch[1] == Effect.TAKE and self.contacts[touch[0].tag].is_food:
+                    self.chart.remove(touch[0])
+        if not has_jumped:
+            self.motion.learn(earlier, number, now)
+        if has_jumped or (model is None and self.motion.model is not None) or not self._is_on_chart():
             self._start_chart()
         graph = self._see(now).replace(relied_on=relied_on)
         return self._scene.step(graph, action, observation) if self._scene else graph

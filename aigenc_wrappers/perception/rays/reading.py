@@ -11,7 +11,7 @@ from aigenc_wrappers.perception.parts import checked, part_at
 MISS = -1
 KEYS = ("rays", "velocity", "position")
 _FLAT_WIDTHS = (20, 16)  # no size is an odd multiple of both
-_MOST_RAYS, _MOST_TAGS = 721, 126
+_MOST_RAYS, _MOST_TAGS = 2001, 126
 
 
 class Reading(NamedTuple):
