@@ -14,7 +14,7 @@ _CELL, _ROW = 32, 15  # pixels a light, and lights a row
 _BACKGROUND, _OFF, _ON = (24, 24, 32), (70, 70, 84), (255, 214, 64)
 
 
-class LightBox(gym.Env[NDArray[np.int8], int]):
+class LightBox(gym.Env[NDArray[np.int8], Any]):
     """Lights in four levels. Those of the lowest are free; any other can be switched only while its parents are right.
 
     ## Actions

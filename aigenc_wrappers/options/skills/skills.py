@@ -70,13 +70,12 @@ class Skills:
         """A node (variable, value) for each skill, and an edge from it to each skill that it may call."""
         import networkx as nx
 
-        exits = [self._described(exit) | {"variable": exit.variable} for own in self._planner.exits.of for exit in own]
+        exits = [(exit.variable, self._described(exit)) for own in self._planner.exits.of for exit in own]
         graph = nx.DiGraph()
-        graph.add_nodes_from(sorted({(exit["variable"], new) for exit in exits for new in exit["changes"].values()}))
-        for exit in exits:
-            callers = [(exit["variable"], new) for new in exit["changes"].values()]
+        graph.add_nodes_from(sorted({(variable, new) for variable, exit in exits for new in exit["changes"].values()}))
+        for variable, exit in exits:
             called = [(v, value) for v, values in exit["context"].items() for value in values if (v, value) in graph]
-            graph.add_edges_from((caller, skill) for caller in callers for skill in called)
+            graph.add_edges_from(((variable, new), skill) for new in exit["changes"].values() for skill in called)
         return graph
 
     def trial(self, observation: Any, goal: Mapping[int, int], *, tidy: bool = False) -> Trial | None:
@@ -121,4 +120,4 @@ def _spelled(context: Context) -> dict[int, set[int]]:
 
 
 def _is_below(number: Any, limit: int) -> bool:
-    return isinstance(number, int | np.integer) and 0 <= number < limit
+    return isinstance(number, int | np.integer) and 0 <= int(number) < limit
