@@ -92,6 +92,48 @@ def test_a_fixed_controller_balances_through_an_inversion_and_its_undoing():
         assert infos[0]["novelty"] >= 0.5 > np.mean([info["novelty"] for info in infos[10:]])
 
 
+def test_an_inversion_of_another_strength_is_caught_after_only_good_episodes():
+    env, _ = taught(pole, balance, 8)
+    env.unwrapped.force_mag = -11
+    assert play(env, balance, 0)[0] == 120
+
+
+def test_a_reversal_in_the_middle_of_every_episode_is_left_to_the_policy():
+    env, _ = taught(pole, at_random, 20)
+
+    def knowing(env):
+        is_late = env.agent.counters["primitive_steps"] - start >= 60
+        env.unwrapped.force_mag = -10 if is_late else 10
+        return balance(env) ^ is_late
+
+    results = []
+    for seed in range(7):
+        start = env.agent.counters["primitive_steps"]
+        total, infos = play(env, knowing, seed)
+        results.append((total, infos[-1]["changes"]))
+    assert results[-3:] == [(120, results[-1][1])] * 3
+
+
+class Slider(gym.Env):
+    """Stay, left or right, between two walls."""
+
+    observation_space, action_space = gym.spaces.Box(-1.05, 1.05, (1,)), gym.spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        self.place, self.steps = np.full(1, 0.01, np.float32), 0
+        return self.place, {}
+
+    def step(self, action):
+        self.place, self.steps = (self.place + [0, -0.05, 0.05][action]).clip(-1.05, 1.05), self.steps + 1
+        return self.place, 0.0, False, self.steps == 50, {}
+
+
+def test_a_wall_is_not_taken_for_an_action_that_does_nothing():
+    env, _ = taught(lambda _: Slider(), at_random, 10)
+    _, infos = play(env, lambda _: 2, 0)
+    assert (infos[-1]["novelty"], infos[-1]["changes"]) == (1, 0)
+
+
 def test_without_contexts_the_same_controller_falls():
     env, switch = taught(pole, at_random, 20, contexts=False)
     switch.on = True

@@ -38,8 +38,7 @@ class StackLog:
         self._novelty += (novelty - self._novelty * steps) / max(steps, _NOVELTY_WINDOW)
         self._earlier = counts["primitive_steps"], counts["novelty"]
         self._figures = {
-            "novelty": self._novelty,
-            "changes": counts["changes"],
+            **({"novelty": self._novelty, "changes": counts["changes"]} if counts["watched"] else {}),
             "recall_rate": counts["recalls_with_a_match"] / max(counts["recalls"], 1),
             **{name: counts[name] for name in ("decisions_at_an_impasse", "blends_tried", "blends_kept")},
             **{f"overflow_{part}": counts[f"dropped_{part}"] for part in ("nodes", "edges", "options")},
@@ -49,4 +48,5 @@ class StackLog:
 
 def _figures(stack: PackGraph) -> tuple[Counter[str], dict[str, float]]:
     agent = stack.agent
-    return agent.counters + Counter(changes=agent.watch.changes if agent.watch else 0), agent.seconds
+    watched = Counter(watched=1, changes=agent.watch.changes) if agent.watch else Counter()
+    return agent.counters + watched, agent.seconds

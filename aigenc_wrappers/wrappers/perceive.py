@@ -85,7 +85,7 @@ class PerceiveConcepts(ConceptWrapper):
         self._experience = None
         experience = self._new_experience()
         if watch := self.agent.watch:  # an evaluation's episodes are independent
-            watch.begin(self.memory, experience, afresh=seed is not None and self.memory.is_frozen)
+            watch.begin(self.memory, experience, seed is not None and self.memory.is_frozen, self.agent.has_options)
         self._graph = graph = self._perceived(self.agent.perceiver.reset, self.raw_observation, experience)
         self._experience, self._judge = experience, Judge(self.agent, self._success)
         return graph.replace(options=self.primitives), info

@@ -15,7 +15,7 @@ MAX_VARIABLES = 64
 _CURVED_UP_TO = 8  # variables, beyond which squares and cubes are left out
 _STEPS_PER_TERM, _MOST_STEPS, _BATCH = 10, 200_000, 256
 # In standard deviations: of a forecast's error, of the states seen, and twice between two actions' effects.
-_TOLERANCE, _FAMILIAR, _TELLING, _CLEAR = 4.0, 6.0, 3.0, 20.0
+_TOLERANCE, _FAMILIAR, _TELLING, _CLEAR = 4.0, 15.0, 3.0, 20.0
 _FITS = 0.9
 
 type Array = NDArray[np.float64]
@@ -23,7 +23,7 @@ type Array = NDArray[np.float64]
 
 class Fit(NamedTuple):
     weights: Array
-    """(terms, variables). The terms are a one, the action's columns, and the state's powers."""
+    """(terms, variables). The terms are a one, the action, the action before it, and the state's powers."""
     error: Array
     centre: Array
     spread: Array
@@ -81,9 +81,10 @@ class Dynamics:
         self._telling: dict[int, float] | None = None
 
     def observe(self, state: Array, action: Array, change: Array) -> None:
+        earlier = np.zeros_like(action) if self._telling is None and not self._rows else self._action
         self._state, self._action, self._change = state, action, change
         powers = (state, squares := state * state, squares * state) if _degree(len(state)) > 1 else (state,)
-        row = np.concatenate(((1.0,), action, *powers, change))
+        row = np.concatenate(((1.0,), action, earlier, *powers, change))
         if len(self._rows) == _BATCH:
             self._sum_up()
         self._rows.append(row)
@@ -118,8 +119,9 @@ class Dynamics:
     def _find_telling(self, fit: Fit) -> None:
         """The important variables are those in which actions differ by far more than forecasts err."""
         width = len(self._action)
-        gaps = np.ptp(self._rivals(np.ones(width)) @ fit.weights[1 : 1 + width], axis=0)
-        allowed = np.minimum(_TOLERANCE * fit.error, gaps / 2)
+        effects = self._rivals(np.ones(width)) @ fit.weights[1 : 1 + width]
+        gaps = np.ptp(effects, axis=0)
+        allowed = np.clip(_TOLERANCE * fit.error, gaps / (2 * len(effects)), gaps / 2)
         self._telling = {int(v): float(allowed[v]) for v in np.flatnonzero(gaps > _TELLING * fit.error)}
         # Errors last for many steps where the state is unusual, so a narrow gap proves little.
         self._clarity = min(float((gaps / fit.error.clip(1e-30)).max()) / _CLEAR, 1) ** 2
@@ -127,7 +129,7 @@ class Dynamics:
     def _fits(self) -> NDArray[np.bool_] | None:
         """Which rivals would have had this effect, or None if the cause is unfamiliar."""
         fit, telling = self._fit, self._telling
-        if fit is None or not telling:
+        if fit is None or not telling or not any(map(self._change.item, telling)):  # or a wall would pass for a no-op
             return None
         cause, effect = dict(enumerate(self._state.tolist())), {v: self._change.item(v) for v in telling}
         usual = dict(enumerate(fit.centre.tolist()))

@@ -23,6 +23,8 @@ _FORCED = 1e6
 class Links(ABC):
     """One env's, through all its episodes."""
 
+    name: str
+    """Equal for action spaces whose linkings mean the same."""
     alarms = 0
     """How often links that had worked were found to have changed."""
     revisions = 0
@@ -72,6 +74,7 @@ class Permutation(Links):
 
     def __init__(self, space: gym.Space[Any]) -> None:
         self._space, self.n_actions = space, count_choices(space)
+        self.name = f"{self.n_actions} choices"
         self._all, self._one_hot = np.arange(self.n_actions), np.eye(self.n_actions)
         self._start = int(space.start) if isinstance(space, gym.spaces.Discrete) else 0
         self.adopt(None)
@@ -177,6 +180,7 @@ class Mirroring(Links):
 
     def __init__(self, space: gym.spaces.Box) -> None:
         self._space, self._size = space, space.low.size
+        self.name = f"{self._size} axes"
         low, high = space.low.astype(np.float64).ravel(), space.high.astype(np.float64).ravel()
         self._centre, self._reach = (low + high) / 2, ((high - low) / 2).clip(1e-30)
         self._reversals = np.vstack([np.ones(self._size), 1 - 2 * np.eye(self._size), -np.ones(self._size)])

@@ -1,5 +1,6 @@
 """One env's watch for a change of rules."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,9 @@ from aigenc_wrappers.memory.steps.context import exact_key
 if TYPE_CHECKING:
     from aigenc_wrappers.memory.container import Commit, Memory
 
+MAX_VERSIONS = 16
+_LATE, _LATE_ALARMS, _WITHIN_EPISODES = 24, 3, 12
+
 
 class Watch:
     """Forecasts each step. Where forecasts keep failing, it re-links the actions, or else a subject's rules.
@@ -30,8 +34,11 @@ class Watch:
     """
 
     def __init__(self, links: Links, scene: SceneShape | None, world: str) -> None:
-        self.links, self._scene, self._world = links, scene, world
-        self._name = f"contexts of {world}"
+        self.links, self._scene, self._world = links, scene, f"{world} with {links.name}"
+        self._name = f"contexts of {self._world}"
+        self._episode = self._steps = 0
+        self._late_alarms: deque[int] = deque(maxlen=_LATE_ALARMS)
+        self._relinks = True
         self._versions: dict[int, int] | None = None
         self._rule_changes, self.novelty = 0, 0.0
 
@@ -39,7 +46,9 @@ class Watch:
     def of(cls, actions: gym.Space[Any], scene: SceneShape | None, has_aspects: bool, world: str) -> Watch | None:
         """None if it could not forecast this env."""
         links = links_for(actions)
-        if links is None or not (has_aspects or (scene and scene.is_whole and scene.observed)):
+        if links is None or not (
+            has_aspects or (scene and scene.is_whole and scene.observed and scene.numbers <= MAX_VARIABLES)
+        ):
             return None
         return cls(links, None if has_aspects else scene, world)
 
@@ -53,9 +62,11 @@ class Watch:
         """Whether some of this episode's actions were not what they were taken for."""
         return self.links.revisions != self._revisions_at_start
 
-    def begin(self, memory: Memory, experience: Experience, afresh: bool) -> None:
+    def begin(self, memory: Memory, experience: Experience, afresh: bool, has_options: bool) -> None:
+        self._episode, self._steps = self._episode + 1, 0
+        self._has_experiments = has_options and self._scene is None
         self._memory, self._known = memory, memory.section(self._name, Contexts)
-        if afresh or self._versions is None:
+        if (afresh and self._relinks) or self._versions is None:
             self.links.adopt(self._known.linkings[-1] if self._known.linkings else None)
             self._versions = dict(self._known.versions)
             self._streaks: dict[tuple[int, Key], tuple[float, set[int]]] = {}
@@ -82,12 +93,12 @@ class Watch:
         if aspects is not None and isinstance(links, Permutation):
             own = links.number(action)
             if self._relations is None:
-                self._relations = Relations(self._experience, self._world, links.n_actions, self._scene is None)
+                self._relations = Relations(self._experience, self._world, links.n_actions, self._has_experiments)
             forecaster, taken = self._relations, links.links.item(own)
             self._relations.observe(own, aspects)
         self.novelty = 1.0 if forecaster is None else forecaster.novelty
-        if forecaster is not None:
-            links.weigh(action, forecaster, self._known.linkings)
+        if forecaster is not None and self._relinks:
+            self._weigh(action, forecaster)
         if (
             self._relations is None
             or forecaster is not self._relations
@@ -108,6 +119,17 @@ class Watch:
             lessons[f"dynamics of {self._world}"] = moments
         return lessons
 
+    def _weigh(self, action: Any, forecaster: Forecaster) -> None:
+        """Actions that change in the middle of episode after episode are part of the task, and left to the policy."""
+        links, alarms, late = self.links, self.links.alarms, self._late_alarms
+        links.weigh(action, forecaster, self._known.linkings)
+        self._steps += 1
+        if links.alarms > alarms and self._steps > _LATE and self._episode not in late:
+            late.append(self._episode)
+            if len(late) == _LATE_ALARMS and late[-1] - late[0] < _WITHIN_EPISODES:
+                self._relinks = False
+                links.adopt(None)
+
     def _read(
         self, shape: SceneShape, before: ConceptGraph, action: Any, after: ConceptGraph
     ) -> tuple[list[Aspect] | None, Forecaster | None]:
@@ -118,8 +140,6 @@ class Watch:
         self._last_scene = after.scene, next_key
         if key is not None and next_key is not None:
             return [Aspect((key,), (next_key,), key)], None
-        if shape.numbers > MAX_VARIABLES:
-            return None, None
         if self._dynamics is None:
             reliability = Reliability(self._experience[f"reliability of dynamics of {self._world}"])
             known = self._memory.section(f"dynamics of {self._world}", Moments)
@@ -139,7 +159,7 @@ class Watch:
                 continue
             evidence = broken[aspect] + evidence * (taken in tried)
             # With no options to experiment, re-linking must have its turn first.
-            if evidence <= ALARM * (1 if self._scene is None else 2):
+            if evidence <= ALARM * (1 if self._has_experiments else 2):
                 self._streaks[own, aspect.cause] = evidence, tried | {taken}
                 continue
             subject = aspect.subject
@@ -148,7 +168,7 @@ class Watch:
             latest = max(self._known.latest.get(subject, 0), *refuted)
             version = relations.version_for(aspect, [v for v in range(latest + 1) if v not in refuted])
             relations.retract(aspect)
-            self._versions[subject] = latest + 1 if version is None else version
+            self._versions[subject] = min(latest + 1, MAX_VERSIONS) if version is None else version
             if len(tried) > 1:
                 self.links.retreat()
             self._rule_changes += len(tried) <= 1  # or it has been counted as a re-linking
