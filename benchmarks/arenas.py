@@ -29,7 +29,7 @@ from aigenc_wrappers import sb3
 
 SEEDS = range(7000, 7500, 100)
 RESULTS = Path(__file__).parent / "results" / "arenas"
-CHECKPOINTS, BASELINE_CHECKPOINTS = (10_000,), (40_000, 200_000)
+CHECKPOINTS, BASELINE_CHECKPOINTS = (10_000,), (200_000,)
 CATEGORIES = {"01": "food", "03": "obstacles", "04": "avoidance", "08": "permanence"}
 COLUMNS = ("row", "seed", "steps", "on", "mode", "category", "episodes", "passed", "refused_files")
 COLUMNS += ("steps_taken", "seconds", "processor_seconds")
@@ -39,7 +39,6 @@ ROWS = {
     "sealed": {},
     "no-recall": {"completion": False},
     "no-permanence": {"perceiver": Forgetful()},
-    "no-options": {"options": False},
 }
 """Wrapped PPO: each row's arguments for `sb3.make_vec_env`."""
 BASELINES = {"ppo": PPO, "recurrent-ppo": RecurrentPPO}
