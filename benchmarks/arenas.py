@@ -37,7 +37,6 @@ COLUMNS += ("steps_taken", "seconds", "processor_seconds")
 ROWS = {
     "ours": {},
     "sealed": {},
-    "no-recall": {"completion": False},
     "no-permanence": {"perceiver": Forgetful()},
 }
 """Wrapped PPO: each row's arguments for `sb3.make_vec_env`."""

@@ -21,7 +21,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv
 from stats import spread
 
-import aigenc_envs  # noqa: F401 (registers them)
 from aigenc_wrappers import sb3
 
 SEEDS = range(7000, 7500, 100)
@@ -52,8 +51,7 @@ UNCHANGED = {
         task: partial(gym.make, task)
         for task in (
             *("CartPole-v1", "Acrobot-v1", "MountainCar-v0", "Pendulum-v1", "LunarLander-v3"),
-            *("FrozenLake8x8-v1", "popgym:popgym-BattleshipEasy-v0", "AIGenC/LightBox-v0"),
-            *("MiniGrid-Dynamic-Obstacles-8x8-v0", "MiniGrid-ObstructedMaze-2Dlhb-v1", "BabyAI-Synth-v0"),
+            *("FrozenLake8x8-v1", "popgym:popgym-BattleshipEasy-v0", "MiniGrid-Dynamic-Obstacles-8x8-v0"),
         )
     },
     "CartPole-v1, sticky": lambda: Sticky(gym.make("CartPole-v1")),

@@ -18,6 +18,7 @@ SMOKE = {
     "parallel_workers.py": ("1500", "situations"),
     "invent_a_tool.py": ("6000", "invention.png"),
     "look_inside.py": ("3", "enables"),
+    "new_tools.py": ("8", "new_tools.png"),
     "your_own_objects.py": ("512", "can_take"),
 }
 
