@@ -65,7 +65,7 @@ class _Lock(Door):
 
 
 class TwoKeys(MiniGridEnv):
-    """DoorKey-8x8 with random colours and a second key. The door's own colour opens it, or with the switch on, the other."""
+    """DoorKey-8x8 with random colours and two keys. The one of the door's colour opens it, unless the switch is on."""
 
     def __init__(self, switch):
         self.switch = switch

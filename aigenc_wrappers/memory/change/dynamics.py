@@ -76,12 +76,13 @@ class Dynamics:
         self._fit, self._reliability, self._rivals = known.fit, reliability, rivals
         self._rows: list[Array] = []
         self._lesson = Moments()
+        self._action: Array = np.zeros(0)
         self.novelty, self.is_surprised = 0.0, False
         self._tolerance = [] if self._fit is None else (_TOLERANCE * self._fit.error).tolist()
         self._telling: dict[int, float] | None = None
 
     def observe(self, state: Array, action: Array, change: Array) -> None:
-        earlier = np.zeros_like(action) if self._telling is None and not self._rows else self._action
+        earlier = self._action if len(self._action) else np.zeros_like(action)
         self._state, self._action, self._change = state, action, change
         powers = (state, squares := state * state, squares * state) if _degree(len(state)) > 1 else (state,)
         row = np.concatenate(((1.0,), action, earlier, *powers, change))

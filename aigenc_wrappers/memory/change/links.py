@@ -72,6 +72,8 @@ class Permutation(Links):
     link that is in doubt, so the agent's own tries search through the possibilities.
     """
 
+    _is_settled: bool
+
     def __init__(self, space: gym.Space[Any]) -> None:
         self._space, self.n_actions = space, count_choices(space)
         self.name = f"{self.n_actions} choices"
@@ -103,7 +105,7 @@ class Permutation(Links):
         return number_of(self._space, action)
 
     def columns(self, action: Any) -> NDArray[np.float64]:
-        return self._one_hot[self.number(action)]  # type: ignore[no-any-return]
+        return self._one_hot[self.number(action)]
 
     def rivals(self, columns: NDArray[np.float64]) -> NDArray[np.float64]:
         return self._one_hot
@@ -169,7 +171,7 @@ class Permutation(Links):
         scores[self._all, self.links] += _HABIT + toll
         for own, link in enumerate(linking):
             scores[own, link] += _FORCED * (link != UNKNOWN)
-        return linear_sum_assignment(scores, maximize=True)[1]  # type: ignore[no-any-return]
+        return linear_sum_assignment(scores, maximize=True)[1]
 
     def _gain(self, links: NDArray[np.int64]) -> float:
         return float(self._evidence[self._all, links].sum())

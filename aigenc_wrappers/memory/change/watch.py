@@ -81,7 +81,7 @@ class Watch:
         experience.versions, self._experience = self._versions, experience
         self._relations: Relations | None = None
         self._dynamics: Dynamics | None = None
-        self._last_scene = None, 0
+        self._last_scene: tuple[object, int | None] = None, None
 
     def step(
         self, before: ConceptGraph, action: Any, after: ConceptGraph, aspects: Sequence[Aspect] | None

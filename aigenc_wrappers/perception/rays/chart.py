@@ -195,7 +195,7 @@ def _thing_at(layers: Layers, point: complex, tag: int) -> int:
     near = layers.owner[max(row - _SAME_THING, 0) : row + _SAME_THING + 1]
     for thing in near[:, max(column - _SAME_THING, 0) : column + _SAME_THING + 1].flat:
         if 0 <= thing < found and layers.tags[thing] == tag:
-            found = thing
+            found = int(thing)
     if found == _MOST_THINGS:
         found = int(layers.tags.argmin())
         if layers.tags[found] != MISS:

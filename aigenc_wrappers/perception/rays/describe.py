@@ -35,7 +35,7 @@ def name_of(contacts: Contacts, thing: Thing) -> Hashable:
 def shortlist(things: Iterable[Thing], contacts: Contacts, place: complex) -> list[Thing]:
     """The nearest of each tag, then the second nearest, and so on."""
     counts: Counter[int] = Counter()
-    ranked = []
+    ranked: list[tuple[int, int, Thing]] = []
     for thing in sorted(things, key=lambda thing: abs(thing.place - place)):
         counts[thing.tag] += 1
         if counts[thing.tag] <= (1 if is_scenery(contacts, thing.tag) else _MOST_OF_A_TAG):
