@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,8 @@ class Tree:
             cost = grow(states, labels, weights, np.array(sorted(among), np.int64), nodes, counts, table, price)
             return _Fit(cost, frozenset(_tested(nodes, 0)), nodes, counts)
 
-        _, _, nodes, counts = _best_fit(fit, frozenset(range(len(sizes))))
+        suspects = partial(_suspects, states, labels, weights)
+        _, _, nodes, counts = _best_fit(fit, suspects, frozenset(range(len(sizes))))
         self.leaves: list[Leaf] = []
         self._root = self._branch(nodes, counts, 0, {})
 
@@ -89,7 +91,9 @@ class _Fit(NamedTuple):
     counts: Array
 
 
-def _best_fit(fit: Callable[[frozenset[int]], _Fit], variables: frozenset[int]) -> _Fit:
+def _best_fit(
+    fit: Callable[[frozenset[int]], _Fit], suspects: Callable[[frozenset[int]], list[int]], variables: frozenset[int]
+) -> _Fit:
     """Greedy splits fall on bystanders where one goes along with the true parents, or where those matter only jointly.
 
     So the tree is grown again on sets of variables that differ by one from those that it tests, while that helps.
@@ -97,13 +101,25 @@ def _best_fit(fit: Callable[[frozenset[int]], _Fit], variables: frozenset[int]) 
     best, tried = fit(variables), {variables, frozenset()}
     pool = sorted(variables if len(variables) <= _MOST_REVIEWED else best.parents)
     while len(pool) <= _MOST_REVIEWED:
-        nearby = [among for among in (best.parents, *(best.parents ^ {v} for v in pool)) if among not in tried]
+        changed = (best.parents ^ {variable} for variable in (*pool, *suspects(best.parents)))
+        nearby = [among for among in dict.fromkeys((best.parents, *changed)) if among not in tried]
         tried.update(nearby)
         other = min(map(fit, nearby), key=lambda other: other.cost, default=best)
         if other.cost > best.cost - 1e-9:
             break
         best = other
     return best
+
+
+def _suspects(states: Array, labels: Array, weights: Array, parents: frozenset[int]) -> list[int]:
+    """Of the variables that had one value at every effect, the one that would explain most of the failures left."""
+    worked = states[labels > 0]
+    if not len(worked):
+        return []
+    differs = (states != worked[0]) & (worked == worked[0]).all(axis=0)
+    left = ~differs[:, sorted(parents)].any(axis=1)
+    explained = weights[left] @ differs[left]
+    return [int(explained.argmax())] if explained.any() else []
 
 
 def _tested(nodes: Array, node: int) -> set[int]:
