@@ -2,11 +2,12 @@
 
 python benchmarks/skills.py run [ROW ...] [--seeds 7000 7100]   adds to benchmarks/results/skills/runs.jsonl
 python benchmarks/skills.py variation [AGENT ...] [--runs 50]   the paper's experiment, to variation.json there
-python benchmarks/skills.py report                              prints the tables, and draws docs/skills.png
+python benchmarks/skills.py report                              writes the tables and the figure of docs/skills.md
 """
 
 import argparse
 import json
+import re
 import time
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 from measure import N_ENVS, Ledger, Meter, UntilFinished
+from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from stats import spread
@@ -27,9 +29,10 @@ from aigenc_wrappers.options import SkillOptions, Skills
 from aigenc_wrappers.options.skills.experiments import Experimenter
 
 RESULTS = Path(__file__).parent / "results" / "skills"
-FIGURE = Path(__file__).parent.parent / "docs" / "skills.png"
+PAGE = Path(__file__).parent.parent / "docs" / "skills.md"
 FIRST_SEED, SEED_STEP = 7000, 100
 VARIATION_STEPS, SCHOOLING_STEPS = 100_000, 2_000
+LEVEL_STARTS = (0, 9, 15, 19)
 CHOOSERS = ("primitives", "options", "tidy options")
 
 
@@ -123,16 +126,22 @@ class FirstLit(gym.Wrapper):
         return lights, reward + bonus, *rest
 
 
+class Masked(gym.Wrapper):
+    """Taxi's own hint of which actions do anything. Without it PPO learns never to pick up or drop off."""
+
+    def action_masks(self):
+        return self.unwrapped.action_mask(self.unwrapped.s).astype(bool)
+
+
 def lenient(env):
-    """With Taxi's own rewards PPO learns never to pick up or drop off, and stays at -200."""
     return gym.wrappers.TransformReward(env, lambda reward: 1.0 if reward > 0 else -0.003 * (reward < -1))
 
 
-def flat(shaping=lambda env: env, gamma=0.95):
+def flat(shaping=lambda env: env, algorithm=PPO, gamma=0.95):
     def build(make, seed):
         envs = VecNormalize(DummyVecEnv([lambda: shaping(make())] * 32), norm_obs=False, gamma=gamma)
         settings = {"n_steps": 32, "batch_size": 256, "n_epochs": 4, "learning_rate": 3e-3, "ent_coef": 0.01}
-        return PPO("MlpPolicy", envs, gamma=gamma, seed=seed, device="cpu", **settings)
+        return algorithm("MlpPolicy", envs, gamma=gamma, seed=seed, device="cpu", **settings)
 
     return build
 
@@ -175,7 +184,7 @@ ROWS = {
     "box, 50 lights": Row(partial(light_box, n_lights=50), TopSlot, 50_000),
     "box, 200 lights": Row(partial(light_box, n_lights=200), TopSlot, 100_000),
     "taxi": Row(taxi, wrapped(), 50_000, bar=7),
-    "taxi, flat, long": Row(taxi, flat(lenient), 1_000_000, 1, 7),
+    "taxi, flat with masks": Row(taxi, flat(lambda env: Masked(lenient(env)), MaskablePPO), 100_000, bar=7),
     "taxi, table": Row(taxi, wrapped(options=False), 50_000, bar=7),
     "taxi, flat": Row(taxi, flat(lenient), 50_000, bar=7),
     **{
@@ -183,7 +192,6 @@ ROWS = {
         for name, make, budget in (
             ("blackjack", blackjack, 2_000),
             ("cue", Cue, 6_000),
-            ("rainy taxi", partial(taxi, is_rainy=True), 15_000),
         )
         for suffix in ("", ", options=False")
     },
@@ -285,55 +293,70 @@ def ranged(values, stopped=False, spec=",.0f"):
     return f"{figures.median:{spec}} ({figures.least:{spec}} to {figures.greatest:{spec}})"
 
 
-def report():
+def runs_table():
     stored = {(r["row"], r["seed"]): r for r in map(json.loads, (RESULTS / "runs.jsonl").read_text().splitlines())}
-    print(
-        "| row | solved | steps | wired | steps to wire | processor seconds | last quarter's return |\n"
-        + "|---" * 7
-        + "|"
-    )
-    for name in ROWS:
-        if not (runs := [r for (row, _), r in stored.items() if row == name]):
+    yield "row", "solved", "steps to solve", "wired", "steps to wire", "processor seconds", "last quarter's return"
+    for name, row in ROWS.items():
+        if not (runs := [r for (stored_name, _), r in stored.items() if stored_name == name]):
             continue
-        cells = [
-            f"{sum(r['solved'] for r in runs)}/{len(runs)}",
-            ranged([r["steps"] for r in runs], [not r["solved"] for r in runs]),
-            "",
-            "",
-        ]
+        solved, wired = [f"of {len(runs)}", ""], ["", ""]
+        if row.bar is not None:
+            failed = [not r["solved"] for r in runs]
+            solved = f"{failed.count(False)}/{len(runs)}", ranged([r["steps"] for r in runs], failed)
         if runs[0]["wired_at"] is not None:
-            unwired = [not r["wired_at"] for r in runs]
-            cells[2:] = (
-                f"{unwired.count(False)}/{len(runs)}",
-                ranged([r["wired_at"] or r["budget"] for r in runs], unwired),
+            failed = [not r["wired_at"] for r in runs]
+            wired = f"{failed.count(False)}/{len(runs)}", ranged([r["wired_at"] or r["budget"] for r in runs], failed)
+        seconds, returns = ([r[key] for r in runs] for key in ("processor_seconds", "last_quarter"))
+        yield name, *solved, *wired, ranged(seconds), ranged(returns, spec=".3g")
+
+
+def rates_of(runs, count):
+    return np.mean([r[count] for r in runs.values()], axis=0)
+
+
+def variation_table(stored):
+    yield "chooses among", "runs", "miswired", "count", "free", "second level", "third", "top", "furthest from the mean"
+    for chooser in CHOOSERS:
+        runs = stored[chooser]
+        wrong = "" if chooser == "primitives" else sum(r["miswired"] > 0 for r in runs.values())
+        for count in ("changed", "as_chosen") if chooser == "options" else ("changed",):
+            rates = rates_of(runs, count)
+            levels = [f"{level.mean():.4f}" for level in np.split(rates, LEVEL_STARTS[1:])]
+            yield (
+                chooser,
+                len(runs),
+                wrong,
+                count.replace("_", " "),
+                *levels,
+                f"{abs(rates / rates.mean() - 1).max():.0%}",
             )
-        cells += ranged([r["processor_seconds"] for r in runs]), ranged([r["last_quarter"] for r in runs], spec=".3g")
-        print(f"| {name} | {' | '.join(cells)} |")
-    draw(json.loads((RESULTS / "variation.json").read_text()))
 
 
 def draw(stored):
     from matplotlib.figure import Figure
 
     figure = Figure((10, 3), layout="constrained")
-    colours = np.repeat(["#4477aa", "#66ccee", "#ccbb44", "#ee6677"], [9, 6, 4, 1])
+    colours = np.repeat(["#4477aa", "#66ccee", "#ccbb44", "#ee6677"], np.diff([*LEVEL_STARTS, 20]))
     for axes, chooser in zip(figure.subplots(1, len(CHOOSERS), sharey=True), CHOOSERS, strict=True):
-        runs = list(stored[chooser].values())
-        rates = {count: np.mean([r[count] for r in runs], axis=0) for count in ("changed", "as_chosen")}
-        for count, rate in rates.items():
-            levels = [part.mean().round(4).item() for part in np.split(rate, [9, 15, 19])]
-            print(
-                f"{chooser}, {count}: by level {levels}, furthest from the mean {abs(rate / rate.mean() - 1).max():.1%}"
-            )
-        trials = ranged([r["trials"] for r in runs])
-        print(f"  {len(runs)} runs, {sum(r['miswired'] > 0 for r in runs)} miswired, trials {trials}")
-        axes.axhspan(*rates["changed"].mean() * np.array([0.8, 1.2]), color="0.9", label="within 20% of the mean")
-        axes.bar(range(20), rates["changed"], color=colours)
-        axes.plot(rates["as_chosen"], "k_", label="as the chosen light")
-        axes.set(title=f"{chooser} ({len(runs)} runs)", xlabel="light, coloured by level", xticks=[0, 9, 15, 19])
+        rates = rates_of(stored[chooser], "changed")
+        axes.axhspan(0.8 * rates.mean(), 1.2 * rates.mean(), color="0.88", label="within 20% of the mean")
+        axes.bar(range(20), rates, color=colours)
+        axes.plot(rates_of(stored[chooser], "as_chosen"), "k_", label="as the chosen light")
+        axes.set(
+            title=f"{chooser} ({len(stored[chooser])} runs)", xlabel="light, coloured by level", xticks=LEVEL_STARTS
+        )
     figure.axes[0].set_ylabel("changes per trial")
     figure.axes[0].legend(frameon=False)
-    figure.savefig(FIGURE, dpi=100)
+    figure.savefig(PAGE.with_suffix(".png"), dpi=100)
+
+
+def report():
+    stored, text = json.loads((RESULTS / "variation.json").read_text()), PAGE.read_text()
+    for name, (head, *rows) in (("runs", runs_table()), ("variation", variation_table(stored))):
+        table = "\n".join(f"| {' | '.join(map(str, row))} |" for row in (head, ["---"] * len(head), *rows))
+        text = re.sub(f"(?s)(<!-- {name} -->).*(<!-- /{name} -->)", rf"\1\n\n{table}\n\n\2", text)
+    PAGE.write_text(text)
+    draw(stored)
 
 
 def main():
