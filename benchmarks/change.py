@@ -151,7 +151,7 @@ def through_phases(phases, world, agent, seed):
 
 
 def false_alarms(make, seed):
-    model = wrapped(make, seed).learn(10**9, callback=sb3.StopAfterEnvSteps(ALARM_STEPS))
+    model = wrapped(make, seed, "a2c").learn(10**9, callback=sb3.StopAfterEnvSteps(ALARM_STEPS))
     agents = model.env.get_attr("agent")
     steps, novelty = (sum(agent.counters[name] for agent in agents) for name in ("primitive_steps", "novelty"))
     alarms = sum(agent.watch.changes for agent in agents)

@@ -1,6 +1,7 @@
 """Every example, and every Python block and `aigenc` command in the docs, runs at smoke size."""
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -32,10 +33,15 @@ def commands(page):
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
-def test_an_example_runs(script, tmp_path):
+def test_an_example_runs(script, tmp_path, monkeypatch, capsys):
     size, expected = SMOKE[script.name]
-    result = subprocess.run([sys.executable, script, size], cwd=tmp_path, capture_output=True, text=True)
-    assert expected in result.stdout, result.stderr
+    monkeypatch.chdir(tmp_path)
+    if script.name == "parallel_workers.py":  # its workers import it as the main module
+        print(subprocess.run([sys.executable, script, size], stdout=subprocess.PIPE, text=True, check=True).stdout)
+    else:  # a new process would spend longer on importing torch than on the example
+        monkeypatch.setattr(sys, "argv", [str(script), size])
+        runpy.run_path(str(script), run_name="__main__")
+    assert expected in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda path: path.name)

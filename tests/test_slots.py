@@ -8,7 +8,7 @@ import slots as benchmark
 import torch
 from gymnasium.utils.env_checker import check_env
 from PIL import Image
-from test_cli import aigenc, contents  # noqa: F401 (a fixture)
+from test_cli import contents
 
 from aigenc_wrappers import AigencError, Memory, wrap
 from aigenc_wrappers.concepts import Fitted
@@ -164,7 +164,7 @@ def test_a_model_is_never_replaced_and_a_damaged_one_is_named(memory):
             SlotTracker(Fitted(arrays | change))
 
 
-def test_the_command_line_pretrains_and_train_counts_those_steps(aigenc, tmp_path):  # noqa: F811
+def test_the_command_line_pretrains_and_train_counts_those_steps(aigenc, tmp_path):
     small = ("--steps", 300, "--updates", 2, "--out", "slots")
     assert aigenc("pretrain", "CartPole-v1", *small)[0] == 1
     assert not list(tmp_path.iterdir())
