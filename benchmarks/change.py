@@ -189,8 +189,7 @@ def report(suite, lines):
         for runs in phases.values():
             for key in ("steps", "episodes" if suite == "cartpole" else "failures"):
                 figure = spread([int(run[key]) for run in runs], [run["solved"] == "0" for run in runs])
-                more = ">" * (2 * sum(run["solved"] == "0" for run in runs) > len(runs))
-                cells.append(f"{more}{figure.median:,.0f} ({figure.least:,.0f} to {figure.greatest:,.0f})")
+                cells.append(f"{figure.median:,.0f} ({figure.least:,.0f} to {figure.greatest:,.0f})")
         print(f"| {row} | {' | '.join(cells)} |")
 
 
