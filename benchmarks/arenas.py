@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import gymnasium as gym
+import store
 import torch
 from arena_baselines import make_baseline
 from arena_conditions import Forgetful, Sealed
@@ -82,16 +83,12 @@ class AtCheckpoints(BaseCallback):
         return bool(self.left)
 
 
-def read_lines(path):
-    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
-
-
 class Run:
     """One row with one seed. It scores only what its results file lacks."""
 
     def __init__(self, row, seed, sets, results):
         self.row, self.seed, self.sets, self.path = row, seed, sets, results / f"{row}.csv"
-        self.done = {(int(line["steps"]), line["on"]) for line in read_lines(self.path) if int(line["seed"]) == seed}
+        self.done = {(int(line["steps"]), line["on"]) for line in store.read(self.path) if int(line["seed"]) == seed}
 
     def missing(self, steps):
         return [arenas for arenas in self.sets if (steps, arenas.name) not in self.done]
@@ -183,7 +180,7 @@ def table(lines):
 
 def report(results, names, seeds):
     sets = defaultdict(list)
-    for line in (line for path in sorted(results.glob("*.csv")) for line in read_lines(path)):
+    for line in (line for path in sorted(results.glob("*.csv")) for line in store.read(path)):
         if int(line["seed"]) in seeds and (not names or line["on"] in {Path(name).name for name in names}):
             sets[line["on"]].append(line)
     for name, lines in sorted(sets.items()):

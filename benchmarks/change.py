@@ -12,6 +12,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import store
 import torch
 from change_worlds import Renumbered, Sticky, Switch, TwoKeys
 from conditions import Slippery
@@ -173,10 +174,6 @@ JOBS = {
 }
 
 
-def read(path):
-    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
-
-
 def report(suite, lines):
     rows = defaultdict(lambda: defaultdict(list))
     for line in lines:
@@ -204,7 +201,7 @@ def main(arguments=None):
     arguments.results.mkdir(parents=True, exist_ok=True)
     for suite in JOBS:
         path = arguments.results / f"{suite}.csv"
-        done = {(line["row"], int(line["seed"])) for line in read(path)}
+        done = {(line["row"], int(line["seed"])) for line in store.read(path)}
         jobs = [(row, seed) for row in JOBS[suite] for seed in arguments.seeds if arguments.only in row]
         for row, seed in (job for job in jobs if suite in arguments.suites and job not in done):
             lines = [{"row": row, "seed": seed} | line for line in JOBS[suite][row](seed)]
@@ -214,7 +211,7 @@ def main(arguments=None):
                     writer.writeheader()
                 writer.writerows(lines)
         if "report" in arguments.suites:
-            report(suite, [line for line in read(path) if int(line["seed"]) in arguments.seeds])
+            report(suite, [line for line in store.read(path) if int(line["seed"]) in arguments.seeds])
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import arenas as benchmark
 import gymnasium as gym
 import numpy as np
 import pytest
+import store
 import yaml
 from arena_players import Reflex, Solver
 from arena_scoring import ArenaSet, score_player
@@ -284,7 +285,7 @@ def test_the_benchmark_stores_each_run_once_and_reports_it(write, tmp_path, caps
     arguments = ["--seeds", "1", "--on", str(path.parent), "--results", str(tmp_path), "--checkpoints", "16"]
     for _ in range(2):
         benchmark.main(["heuristic", "ppo", "report", *arguments])
-    (line,) = benchmark.read_lines(tmp_path / "heuristic.csv")
+    (line,) = store.read(tmp_path / "heuristic.csv")
     assert [line[key] for key in ("category", "episodes", "passed", "refused_files")] == ["01", "2", "2", "1"]
-    assert [line["steps_taken"] for line in benchmark.read_lines(tmp_path / "ppo.csv")] == ["16", "16"]
+    assert [line["steps_taken"] for line in store.read(tmp_path / "ppo.csv")] == ["16", "16"]
     assert "| heuristic | 0 | scripted | 1 | 100% |" in capsys.readouterr().out

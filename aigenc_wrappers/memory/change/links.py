@@ -131,11 +131,11 @@ class Permutation(Links):
 
     def retreat(self) -> None:
         """No re-linking explains the last alarm, so go back, unless a new link has proved itself."""
-        if join(self._before_alarm, self.linking()) is not None:
+        if (earlier := join(self._before_alarm, self.linking())) is not None:
             self.revisions += any(
                 link not in (UNKNOWN, now) for link, now in zip(self._before_alarm, self.links, strict=True)
             )
-            self.adopt(join(self._before_alarm, self.linking()))
+            self.adopt(earlier)
 
     def _reconsider(self, known: Sequence[Linking]) -> None:
         unbound = (UNKNOWN,) * self.n_actions

@@ -45,8 +45,8 @@ class RayPerceiver(Perceiver):
         assert isinstance(observation_space, gym.spaces.Dict)
         self._reader, self._actions, self._space = reader, action_space, describe.graph_space(reader.n_tags)
         self.n_tags, self.n_actions = reader.n_tags + 1, count_choices(action_space)
-        self._rest = {key: part for key, part in observation_space.items() if key not in KEYS}
-        self._scene = Scene(gym.spaces.Dict(self._rest), action_space) if self._rest else None
+        rest = {key: part for key, part in observation_space.items() if key not in KEYS}
+        self._scene = Scene(gym.spaces.Dict(rest), action_space) if rest else None
         return self._scene.widen(self._space) if self._scene else self._space
 
     def perceive(self, observation: Any) -> ConceptGraph:
