@@ -65,7 +65,7 @@ def test_a_free_place_is_one_that_cuts_nothing_off():
 
     def best(stake):
         route = routes.best_free_place(grid, found.poses, floor >> 8, walkable, np.int32([[5, 3, stake]]), 0, (-1, -1))
-        return routes.actions_of(found.poses, route).tolist()
+        return routes.actions_of(found.poses, route)
 
     assert best(stake=0) == []
     assert best(stake=10) == [1]  # turn right, to the dead end

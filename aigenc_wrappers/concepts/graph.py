@@ -66,25 +66,40 @@ class ConceptGraph:
         self.relied_on: tuple[Hashable, ...] | None = None
         self.rules = 0
 
+    @classmethod
+    def unchecked(
+        cls, features: NDArray[np.float32], edges: NDArray[np.int32], kinds: tuple[str, ...], **others: Any
+    ) -> ConceptGraph:
+        """A graph of contiguous arrays that are known to be valid. It neither checks nor copies them."""
+        n_nodes, n_edges = len(features), len(edges)
+        if "details" not in others:
+            others["details"] = np.zeros((n_nodes, 0), np.float32)
+        if "edge_features" not in others:
+            others["edge_features"] = np.zeros((n_edges, 0), np.float32)
+        others.setdefault("ids", tuple(range(n_nodes)))
+        origins = {"recalled": np.zeros(n_nodes, bool), "recalled_edges": np.zeros(n_edges, bool)}
+        return _EMPTY.replace(features=features, edges=edges, kinds=kinds, **origins, **others)
+
     def replace(self, **changes: Any) -> ConceptGraph:
         """A copy with some attributes changed. They are not checked again, because this runs on every step."""
         graph = object.__new__(ConceptGraph)
         graph.__dict__ = self.__dict__ | changes
         return graph
 
-    def with_recalled(self, features: ArrayLike, edges: Sequence[tuple[int, int, int]]) -> ConceptGraph:
+    def with_recalled(self, features: ArrayLike, edges: ArrayLike) -> ConceptGraph:
         """A copy with nodes and edges from memory after its own. Their details and edge features are zero."""
-        features = np.asarray(features, dtype=np.float32)
-        n_nodes, n_edges = len(self) + len(features), len(self.edges) + len(edges)
-        return self.replace(
-            features=_padded(self.features, n_nodes, features),
-            details=_padded(self.details, n_nodes, 0),
-            ids=(*self.ids, *(("recalled", node) for node in range(len(self), n_nodes))),
-            recalled=_padded(self.recalled, n_nodes, True),
-            edges=_padded(self.edges, n_edges, edges),
-            edge_features=_padded(self.edge_features, n_edges, 0),
-            recalled_edges=_padded(self.recalled_edges, n_edges, True),
-        )
+        features, edges = np.asarray(features, np.float32), np.asarray(edges, np.int32)
+        graph, n_nodes = self.replace(), len(self.features)
+        if n_new := len(features):
+            graph.features = np.concatenate((self.features, features))
+            graph.details = _padded(self.details, n_new)
+            graph.ids += tuple([("recalled", node) for node in range(n_nodes, n_nodes + n_new)])
+            graph.recalled = _marked(self.recalled, n_new)
+        if n_new := len(edges):
+            graph.edges = np.concatenate((self.edges, edges))
+            graph.edge_features = _padded(self.edge_features, n_new)
+            graph.recalled_edges = _marked(self.recalled_edges, n_new)
+        return graph
 
     def __len__(self) -> int:
         return len(self.features)
@@ -151,12 +166,12 @@ def _equal(mine: Any, theirs: Any) -> bool:
     return np.array_equal(mine, theirs) if isinstance(mine, np.ndarray) else bool(mine == theirs)
 
 
-def _padded(table: NDArray[Any], rows: int, filling: Any) -> NDArray[Any]:
-    if rows == len(table):
-        return table
-    longer = np.empty((rows, *table.shape[1:]), dtype=table.dtype)
-    longer[: len(table)], longer[len(table) :] = table, filling
-    return longer
+def _padded(table: NDArray[np.float32], n_more: int) -> NDArray[np.float32]:
+    return np.concatenate((table, np.zeros((n_more, table.shape[1]), np.float32)))
+
+
+def _marked(flags: NDArray[np.bool_], n_more: int) -> NDArray[np.bool_]:
+    return np.frombuffer(bytearray(flags) + b"\1" * n_more, bool)
 
 
 def _optional_rows(rows: list[Any]) -> list[NDArray[Any]] | None:
@@ -198,3 +213,6 @@ def _edge_list(edges: ArrayLike, n_nodes: int, n_kinds: int) -> NDArray[np.int32
             f"with nodes below {n_nodes} and kinds below {n_kinds}."
         )
     return np.array(table, dtype=np.int32, order="C")
+
+
+_EMPTY = ConceptGraph(())

@@ -21,6 +21,9 @@ class Recollection(NamedTuple):
     """The share of tries for which it was blamed for a failed episode."""
 
 
+NO_RECOLLECTION = Recollection()
+
+
 class Option(NamedTuple):
     """One choice in a `ConceptGraph`. Memory knows it again by its kind, its action and its target."""
 
@@ -38,10 +41,14 @@ class Option(NamedTuple):
     """How often it has been done in this episode."""
     priority: float = 0.0
     """A log-odds preference. It ranks the slots, and an untrained policy from `make_model` follows it."""
-    recollection: Recollection = Recollection()
+    recollection: Recollection = NO_RECOLLECTION
     wanted: bool = False
     """Whether it has a purpose now, which makes up for most of having been done before."""
     resumes: bool = False
     """Whether it takes up the last decision, which was making headway. That is no repeat."""
     is_judged: bool = False
     """Whether its priority comes from a model of its outcome, so that recalled situations do not move it."""
+
+    def ranked(self, repeats: int, priority: float, recollection: Recollection) -> Option:
+        """As `_replace` with these three, in a third of the time."""
+        return tuple.__new__(Option, (*self[:5], repeats, priority, recollection, *self[8:]))

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -35,14 +36,25 @@ def abstract(graph: ConceptGraph) -> tuple[Situation, tuple[int, ...]]:
 def _abstract(
     feature_bytes: bytes, shape: tuple[int, int], edge_bytes: bytes, kinds: tuple[str, ...]
 ) -> tuple[Situation, tuple[int, ...]]:
-    features = np.frombuffer(feature_bytes, dtype=np.float32).reshape(shape) + 0  # adding 0 turns -0.0 into 0.0
-    rows = np.frombuffer(edge_bytes, dtype=np.int32).reshape(-1, 3).tolist()
-    used = sorted({kinds[kind] for _, _, kind in rows})
-    edges = [(source, target, used.index(kinds[kind])) for source, target, kind in rows]
-    classes = _refine(_ranks([row.tobytes() for row in features]), edges)
-    members = [classes.index(rank) for rank in range(len(set(classes)))]
+    features = (np.frombuffer(feature_bytes, dtype=np.float32) + 0).tobytes()  # adding 0 turns -0.0 into 0.0
+    size = 4 * shape[1]
+    rows = [features[node * size : (node + 1) * size] for node in range(shape[0])]
+    edges = list(struct.iter_unpack("3i", edge_bytes))
+    used = tuple(sorted({kinds[kind] for _, _, kind in edges}))
+    edges = [(source, target, used.index(kinds[kind])) for source, target, kind in edges]
+    classes = _refine(_ranks(rows), edges)
+    members = [rows[classes.index(rank)] for rank in range(len(set(classes)))]
     merged_edges = sorted({(classes[source], classes[target], kind) for source, target, kind in edges})
-    return Situation.named(ConceptGraph(features[members], merged_edges, used)), tuple(classes)
+    return _situation(tuple(members), shape[1], tuple(merged_edges), used), tuple(classes)
+
+
+@functools.lru_cache(maxsize=1024)
+def _situation(
+    rows: tuple[bytes, ...], width: int, edges: tuple[tuple[int, int, int], ...], kinds: tuple[str, ...]
+) -> Situation:
+    """Many graphs reduce to one situation, and then share it."""
+    features = np.frombuffer(bytearray().join(rows), np.float32).reshape(len(rows), width)
+    return Situation.named(ConceptGraph.unchecked(features, np.array(edges, np.int32).reshape(-1, 3), kinds))
 
 
 def _refine(classes: list[int], edges: list[tuple[int, int, int]]) -> list[int]:

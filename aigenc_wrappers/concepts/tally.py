@@ -9,6 +9,7 @@ from aigenc_wrappers.concepts.recent import Recent
 Key = tuple[int, ...]
 Outcomes = dict[Key, tuple[float, float]]
 """For each outcome, its weight and the sum of the rewards that came with it."""
+_NEVER = (0.0, 0.0)
 
 
 class Tally:
@@ -23,9 +24,11 @@ class Tally:
         """How many distinct outcomes it holds."""
 
     def add(self, cause: Key, outcome: Key, weight: float = 1.0, reward: float = 0.0) -> None:
-        outcomes = self.counts.setdefault(tuple(cause), {})
-        self.size += outcome not in outcomes
-        _accumulate(outcomes, outcome, weight, reward)
+        if (outcomes := self.counts.get(cause)) is None:
+            outcomes = self.counts[tuple(cause)] = {}
+        if (old := outcomes.get(outcome)) is None:
+            self.size, old = self.size + 1, _NEVER
+        outcomes[outcome] = (old[0] + weight, old[1] + reward)
 
     def merge(self, delta: Tally) -> None:
         for cause, outcomes in delta.counts.items():
@@ -41,7 +44,7 @@ class Tally:
     def from_state(cls, state: dict[str, Any]) -> Tally:
         tally = cls()
         for cause, outcome, (weight, reward) in state["rows"]:
-            tally.add(cause, tuple(outcome), weight, reward)
+            tally.add(tuple(cause), tuple(outcome), weight, reward)
         return tally
 
 
@@ -55,8 +58,10 @@ class Overlay:
 
     def outcomes(self, cause: Key) -> Outcomes:
         outcomes = dict(self.base.counts.get(cause, ()))
-        for outcome, (weight, reward) in self.delta.counts.get(cause, {}).items():
-            _accumulate(outcomes, outcome, weight, reward)
+        if cause in self.delta.counts:
+            for outcome, (weight, reward) in self.delta.counts[cause].items():
+                old = outcomes.get(outcome, _NEVER)
+                outcomes[outcome] = (old[0] + weight, old[1] + reward)
         return outcomes
 
     def has(self, cause: Key, outcome: Key) -> bool:
@@ -105,8 +110,3 @@ class Experience:
 
     def deltas(self) -> dict[str, Any]:
         return {name: overlay.delta for name, overlay in self._overlays.items() if overlay.delta.counts} | self._kept
-
-
-def _accumulate(outcomes: Outcomes, outcome: Key, weight: float, reward: float) -> None:
-    old_weight, old_reward = outcomes.get(outcome, (0.0, 0.0))
-    outcomes[outcome] = (old_weight + weight, old_reward + reward)

@@ -1,8 +1,10 @@
 """Completion: supplementing the present graph from the situations that match it (the paper's algorithm 3)."""
 
+import functools
 from abc import ABC, abstractmethod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph
 from aigenc_wrappers.memory.recall import Recall
@@ -22,10 +24,12 @@ class ReturnsCompleter(Completer):
 
     def complete(self, graph: ConceptGraph, recall: Recall) -> ConceptGraph:
         recollections = recollect(recall.neighbours)
-        options = []
-        for option in graph.options:
-            recollection = recollections.get(recall.key_of(graph, option))
-            options.append(option if recollection is None else option._replace(recollection=recollection))
+        options = [
+            option.ranked(option.repeats, option.priority, recollection)
+            if (recollection := recollections.get(recall.key_of(graph, option)))
+            else option
+            for option in graph.options
+        ]
         return graph.replace(options=tuple(options))
 
 
@@ -36,25 +40,50 @@ class UnionCompleter(ReturnsCompleter):
     """
 
     def complete(self, graph: ConceptGraph, recall: Recall) -> ConceptGraph:
-        graph = super().complete(graph, recall)
-        classes = recall.classes
-        member = {situation_node: node for node, situation_node in enumerate(classes)}
-        kind_index = {kind: index for index, kind in enumerate(graph.kinds)}
-        present_edges = {(member[classes[a]], member[classes[b]], kind) for a, b, kind in graph.edges.tolist()}
-        new_nodes: dict[bytes, int] = {}
-        new_edges: dict[tuple[int, int, int], None] = {}
-        for remembered, pairing in recall.neighbours:
-            stored = remembered.situation.graph
-            nodes = [
-                member[pairing.partners[node][0]]
-                if node in pairing.partners
-                else new_nodes.setdefault(stored.features[node].tobytes(), len(graph) + len(new_nodes))
-                for node in range(len(stored))
-            ]
-            kinds = [kind_index.get(kind) for kind in stored.kinds]
-            for source, target, stored_kind in stored.edges.tolist():
-                kind = kinds[stored_kind]
-                if kind is not None and (edge := (nodes[source], nodes[target], kind)) not in present_edges:
-                    new_edges[edge] = None
-        features = np.frombuffer(b"".join(new_nodes), dtype=np.float32).reshape(len(new_nodes), graph.features.shape[1])
-        return graph.with_recalled(features, list(new_edges))
+        features, edges = _union(_Matches(recall, graph.kinds))
+        # A situation's node stands for the last of the graph's nodes in its class.
+        nodes = list(range(len(recall.situation.graph)))
+        for node, situation_node in enumerate(recall.classes):
+            nodes[situation_node] = node
+        numbers = np.array([*nodes, *range(len(graph), len(graph) + len(features))], np.int32)
+        edges = edges.copy()
+        edges[:, :2] = numbers[edges[:, :2]]
+        return super().complete(graph, recall).with_recalled(features, edges)
+
+
+class _Matches:
+    """A recall as a cache key. A `Recaller` gives the same list of neighbours for as long as they hold."""
+
+    def __init__(self, recall: Recall, kinds: tuple[str, ...]) -> None:
+        self.recall, self.kinds = recall, kinds
+        self._key = id(recall.neighbours), len(recall.neighbours), recall.situation.id, kinds
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Matches) and self._key == other._key
+
+
+@functools.lru_cache(maxsize=512)
+def _union(matches: _Matches) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+    """The nodes and edges that the present situation lacks, the new nodes numbered after its own."""
+    present = matches.recall.situation.graph
+    kind_index = {kind: index for index, kind in enumerate(matches.kinds)}
+    edges = dict.fromkeys((a, b, kind_index[present.kinds[kind]]) for a, b, kind in present.edges.tolist())
+    n_nodes, n_edges = len(present), len(edges)
+    new_nodes: dict[bytes, int] = {}
+    for remembered, pairing in matches.recall.neighbours:
+        stored, partners = remembered.situation.graph, pairing.partners
+        nodes = [
+            partners[node][0]
+            if node in partners
+            else new_nodes.setdefault(stored.features[node].tobytes(), n_nodes + len(new_nodes))
+            for node in range(len(stored))
+        ]
+        kinds = [kind_index.get(kind) for kind in stored.kinds]
+        for source, target, stored_kind in stored.edges.tolist():
+            if (kind := kinds[stored_kind]) is not None:
+                edges[nodes[source], nodes[target], kind] = None
+    features = np.frombuffer(b"".join(new_nodes), np.float32).reshape(len(new_nodes), present.features.shape[1])
+    return features, np.array(list(edges)[n_edges:], np.int32).reshape(-1, 3)

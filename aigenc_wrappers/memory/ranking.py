@@ -38,30 +38,34 @@ class Ranker:
             self._done[intent] += 1
 
     def rank(self, graph: ConceptGraph, situation_id: bytes) -> ConceptGraph:
-        ranked = [self._ranked(graph, situation_id, option) for option in graph.options]
+        options, primitives, best = [], [], (-math.inf, 0.0)
+        for option in graph.options:
+            pull = 0.0
+            if not option.is_judged:
+                option, pull = self._ranked(graph, situation_id, option)
+            if option.kind == PRIMITIVE:
+                primitives.append(len(options))
+            elif option.priority >= best[0]:
+                best = max(best, (option.priority, pull))
+            options.append(option)
         # What a primitive action does depends on the pose, which a situation leaves out, so memory cannot judge it.
         # Nor should it gain when memory thinks little of even the best option.
-        _, doubt = max(((option.priority, pull) for option, pull in ranked if option.kind != PRIMITIVE), default=(0, 0))
-        options = [
-            o._replace(priority=o.priority + doubt) if doubt < 0 and o.kind == PRIMITIVE else o for o, _ in ranked
-        ]
+        if (doubt := best[1]) < 0:
+            for n in primitives:
+                options[n] = options[n].ranked(options[n].repeats, options[n].priority + doubt, options[n].recollection)
         return graph.replace(options=tuple(options))
 
     def _ranked(self, graph: ConceptGraph, situation_id: bytes, option: Option) -> tuple[Option, float]:
         """The option with its new priority, and long-term memory's part in that."""
-        if option.is_judged:
-            return option, 0.0
         intent = kind, _, target = intent_of(graph, option)
         repeats = 0 if option.untried or option.resumes else self._done.get(intent, 0)
-        change = _PER_LOG_REPEAT * math.log1p(repeats) + _ALREADY_HANDLED * ((kind, target) in self._handled)
-        change *= _WHEN_WANTED if option.wanted else 1
-        confidence, _, usefulness, harm = option.recollection
+        change = _ALREADY_HANDLED if (kind, target) in self._handled else 0.0
+        if repeats or change:
+            change = (_PER_LOG_REPEAT * math.log1p(repeats) + change) * (_WHEN_WANTED if option.wanted else 1)
+        confidence, _, usefulness, harm = recollection = option.recollection
         pull = 0.0
         if confidence and kind != PRIMITIVE:
             loops = 0 if option.resumes else self._chosen.get((situation_id, intent), 0)
             use = _FULLY_USEFUL * math.sqrt(usefulness) * _FADE_PER_LOOP**loops
             pull = confidence * (use + _USELESS + _HARMFUL * harm)
-        changed = (
-            option._replace(repeats=repeats, priority=option.priority + change + pull) if change or pull else option
-        )
-        return changed, pull
+        return option.ranked(repeats, option.priority + change + pull, recollection) if change or pull else option, pull

@@ -142,4 +142,5 @@ def _new_homes(situations: list[Situation], recaller: Recaller, threshold: float
 
 
 def _state(graph: ConceptGraph) -> credit.State:
-    return {name: row.tobytes() for name, row in zip(graph.ids, graph.features, strict=True)}
+    features, size = graph.features.tobytes(), graph.features.itemsize * graph.features.shape[1]
+    return {name: features[node * size : (node + 1) * size] for node, name in enumerate(graph.ids)}

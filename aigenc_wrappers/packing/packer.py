@@ -1,6 +1,7 @@
 """Fitting a graph and its options into a layout, least relevant parts last."""
 
 import math
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +15,8 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing.layout import NODE_FLAGS, PRIORITY_UNIT, SLOT_BOUND, Layout
 from aigenc_wrappers.packing.stamp import stamp
 
+_PRIORITY = operator.attrgetter("priority")
+
 
 class Packer:
     """Counts whatever it has to drop in `dropped`."""
@@ -21,13 +24,14 @@ class Packer:
     def __init__(self, layout: Layout, dropped: Counter[str]) -> None:
         self.layout = layout
         self._dropped, self._stamp_unit = dropped, layout.fields["lineage"].dtype(layout.stamp_unit)
+        self._lineage: bytes | None = None
         self._kind_number = {kind: number for number, kind in enumerate(layout.graph.option_kinds, start=1)}
 
     def fill_slots(self, options: Sequence[Option], rng: np.random.Generator) -> list[Option]:
         """The best options first. If they overflow, the last slot is drawn from the rest, so none is out of reach."""
         if not self.layout.has_options:
             return list(options)
-        ranked = sorted(options, key=lambda option: -option.priority)
+        ranked = sorted(options, key=_PRIORITY, reverse=True)
         last = self.layout.n_slots - 1
         if len(ranked) > last + 1:
             self._dropped["dropped_options"] += len(ranked) - last - 1
@@ -41,13 +45,15 @@ class Packer:
         arrays = {name: np.zeros(field.shape, field.dtype) for name, field in self.layout.fields.items()}
         kept = self._write_graph(arrays, graph, slots) if len(graph) else None
         if slots:
-            best = max(option.priority for option in slots)
-            values = np.array([_slot_values(option, best) for option in slots])
-            arrays["slot_values"][: len(slots)] = np.minimum(np.maximum(values, -SLOT_BOUND), SLOT_BOUND)
+            best = max(map(_PRIORITY, slots))
+            values = np.array([value for option in slots for value in _slot_values(option, best)], np.float64)
+            arrays["slot_values"].ravel()[: len(values)] = np.minimum(np.maximum(values, -SLOT_BOUND), SLOT_BOUND)
         if slots and "slot_links" in arrays:
-            targets = [o.target if kept is None or o.target == NO_TARGET else kept[o.target] for o in slots]
-            links = [(self._kind_number[o.kind], o.action + 1, t + 1) for o, t in zip(slots, targets, strict=True)]
-            arrays["slot_links"][: len(slots)] = links
+            links: list[int] = []
+            for kind, action, target, *_ in slots:
+                node = target if kept is None or target == NO_TARGET else kept.item(target)
+                links += self._kind_number[kind], action + 1, node + 1
+            arrays["slot_links"].ravel()[: len(links)] = links
         if "last_option" in arrays:
             arrays["last_option"][: 1 + len(rewards)] = len(rewards), *rewards
         if "scene" in arrays:
@@ -57,7 +63,9 @@ class Packer:
             for number, image in enumerate(graph.images):
                 arrays[f"image{number}"][:] = image
         if lineage is not None:
-            arrays["lineage"] = stamp(lineage) * self._stamp_unit
+            if lineage != self._lineage:
+                self._lineage, self._stamp = lineage, stamp(lineage) * self._stamp_unit
+            arrays["lineage"] = self._stamp.copy()
         return self.layout.join({name: array.ravel() for name, array in arrays.items()})
 
     def _write_graph(
@@ -77,22 +85,26 @@ class Packer:
         max_nodes, max_edges = self.layout.max_nodes, self.layout.max_edges
         if len(graph) <= max_nodes and len(graph.edges) <= max_edges:
             return slice(None), slice(None), None
+        if self.layout.graph.room is not None:
+            self._require_room(graph)
+        nodes = np.array(_by_relevance(graph, slots)[:max_nodes])
+        kept = np.full(len(graph), -1)
+        kept[nodes] = np.arange(len(nodes))
+        sources, targets = kept[graph.edges[:, 0]], kept[graph.edges[:, 1]]
+        order = np.lexsort((np.maximum(sources, targets), graph.recalled_edges))
+        edges = order[np.minimum(sources, targets)[order] >= 0][:max_edges]
+        self._dropped["dropped_nodes"] += len(graph) - len(nodes)
+        self._dropped["dropped_edges"] += len(graph.edges) - len(edges)
+        return nodes, edges, kept
+
+    def _require_room(self, graph: ConceptGraph) -> None:
+        max_nodes, max_edges = self.layout.max_nodes, self.layout.max_edges
         own_nodes, own_edges = np.count_nonzero(~graph.recalled), np.count_nonzero(~graph.recalled_edges)
-        if self.layout.graph.room is not None and (own_nodes > max_nodes or own_edges > max_edges):
+        if own_nodes > max_nodes or own_edges > max_edges:
             raise AigencError(
                 f"This observation has {own_nodes} nodes and {own_edges} edges, and there is room for {max_nodes} and "
                 f"{max_edges}. Raise wrap's max_nodes or max_edges, to at most {MAX_NODES} and {MAX_EDGES}."
             )
-        order = _by_relevance(graph, slots)
-        nodes = order[:max_nodes]
-        kept = np.full(len(graph), -1)
-        kept[nodes] = np.arange(len(nodes))
-        ends = kept[graph.edges[:, :2]]
-        edges = np.flatnonzero(ends.min(axis=1, initial=0) >= 0)
-        edges = edges[np.lexsort((ends[edges].max(axis=1, initial=0), graph.recalled_edges[edges]))][:max_edges]
-        self._dropped["dropped_nodes"] += len(graph) - len(nodes)
-        self._dropped["dropped_edges"] += len(graph.edges) - len(edges)
-        return nodes, edges, kept
 
     @staticmethod
     def _write_nodes(out: NDArray[Any], graph: ConceptGraph, nodes: Any) -> None:

@@ -15,6 +15,7 @@ from aigenc_wrappers.options.base import Steps, check_offer
 from aigenc_wrappers.wrappers.base import ConceptWrapper, Step, require_episode
 
 Providers = Sequence[OptionProvider | str] | OptionProvider | str
+_WHOLE_NUMBERS = (int, np.integer)
 _LAST_RESORT = -10.0  # the priority of a primitive action
 
 
@@ -81,7 +82,7 @@ class OfferOptions(ConceptWrapper):
         rewards: list[float] = []
         relied_on: tuple[Any, ...] | None = ()
         while True:
-            if not isinstance(primitive, int | np.integer) or not 0 <= primitive < self._n_actions:
+            if not isinstance(primitive, _WHOLE_NUMBERS) or not 0 <= primitive < self._n_actions:
                 raise AigencError(
                     f"{self._provider_of[action.kind][1]} yielded {primitive!r} as an action. "
                     f"Yield at least one action, each a whole number from 0 to {self._n_actions - 1}."
@@ -113,7 +114,7 @@ class OfferOptions(ConceptWrapper):
         self._graph = graph.replace(options=(*graph.options, option))
 
     def _start(self, option: Any, graph: ConceptGraph) -> Steps:
-        if not isinstance(option, Option) or not any(option[:3] == offered[:3] for offered in graph.options):
+        if not isinstance(option, Option) or option[:3] not in [offered[:3] for offered in graph.options]:
             raise AigencError(
                 f"{option!r} is not on offer. Step with one of graph.options, or add PackGraph to number them."
             )

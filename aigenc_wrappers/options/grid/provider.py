@@ -9,13 +9,14 @@ import gymnasium as gym
 import numpy as np
 
 from aigenc_wrappers.concepts import NO_ACTION, NO_TARGET, ConceptGraph, Option
+from aigenc_wrappers.concepts.option import NO_RECOLLECTION
 from aigenc_wrappers.options.base import OptionProvider, Steps
 from aigenc_wrappers.options.grid import appeal, routes
 from aigenc_wrappers.options.grid.appeal import APPROACH, BABBLE, ENTER, EXPLORE, INTERACT, PLACE, PLACE_BESIDE, PROBE
 from aigenc_wrappers.options.grid.routes import NO_ROUTE
 from aigenc_wrappers.options.grid.workbench import GridWorkbench
 from aigenc_wrappers.perception import GridPerceiver, Perceiver
-from aigenc_wrappers.perception.grid.affordances import Affordance
+from aigenc_wrappers.perception.grid.affordances import Affordance, Context
 from aigenc_wrappers.perception.grid.agenda import ACT, FACE
 from aigenc_wrappers.perception.grid.cells import sort_of, type_of
 from aigenc_wrappers.perception.grid.episode_map import IN_HAND, Thing
@@ -24,6 +25,8 @@ from aigenc_wrappers.perception.grid.geometry import STAY
 # How many steps of detour it is worth not to cut off each of these when putting something down.
 _THING_THAT_MATTERS, _OTHER_THING, _UNSEEN_SPACE = 12, 1, 2
 _MOST_PARTNERS = 4
+
+_Candidate = tuple[int, Affordance | None, float]
 
 
 class GridOptions(OptionProvider):
@@ -46,6 +49,8 @@ class GridOptions(OptionProvider):
 
     def reset(self, rng: np.random.Generator) -> None:
         self._rng = rng
+        self._candidates: dict[Context, list[_Candidate]] = {}
+        self._candidates_at: object = None
         self._babbled: Counter[tuple[int, int]] = Counter()
         self._joining = {join.action for join in self._eyes.trials.joins()}
         self._taste_for_putting = appeal.of_putting_unasked(self._eyes.agenda)
@@ -91,13 +96,13 @@ class GridOptions(OptionProvider):
             nearer.add((context, role))
             rank = appeal.NOT_THE_NEAREST * like_a_nearer
             if route > 0 and (due or not eyes.terrain.is_restless[type_of(thing.cell)]):
-                purpose = appeal.of_deed(eyes.agenda, thing, due, (FACE,), None)
+                purpose = appeal.of_deed(eyes.agenda, thing, due, (FACE,), None) if due else 0.0
                 idle = appeal.BY_KIND[APPROACH] * (purpose > 0)  # only an idle approach starts low
                 yield self._option(APPROACH, NO_ACTION, node, route, False, rank - idle, purpose)
             for action, effect, promise in self._worth_trying(thing.cell):
                 if effect is not None or not like_a_nearer or not self._prune:
                     kind = ENTER if action == eyes.motion.forward else INTERACT
-                    purpose = appeal.of_deed(eyes.agenda, thing, due, (ACT, action), effect)
+                    purpose = appeal.of_deed(eyes.agenda, thing, due, (ACT, action), effect) if due else 0.0
                     purpose = purpose or appeal.CLEARS_THE_WAY * (role.in_the_way or role.enabling)
                     promise += appeal.of_sparing(eyes.agenda, thing, effect)
                     if action in self._joining and eyes.held and eyes.map.unexplored:
@@ -134,16 +139,21 @@ class GridOptions(OptionProvider):
                 promise = 0 if wanted else self._taste_for_putting
                 yield self._option(PLACE_BESIDE, action, node, route, False, promise, purpose * wanted)
 
-    def _worth_trying(self, cell: int) -> list[tuple[int, Affordance | None, float]]:
+    def _worth_trying(self, cell: int) -> list[_Candidate]:
         """For each action that may do something to this cell: its number, its effect if known, and its promise."""
+        eyes = self._eyes
+        if self._candidates_at != (revision := (eyes.affordances.revision, eyes.motion.revision)):
+            self._candidates_at, self._candidates = revision, {}
+        if (context := eyes.context(cell)) not in self._candidates:
+            self._candidates[context] = self._find_candidates(cell, context)
+        return self._candidates[context]
+
+    def _find_candidates(self, cell: int, context: Context) -> list[_Candidate]:
         motion = self._eyes.motion
-        context = self._eyes.context(cell)
         known, untried = self._eyes.affordances.known(context), self._eyes.affordances.untried(context)
         if not self._prune:
             untried = {action: 1.0 for action in range(self._eyes.n_actions) if action not in known}
-        candidates: list[tuple[int, Affordance | None, float]] = [
-            (action, effect, appeal.of_effect(effect)) for action, effect in known.items()
-        ]
+        candidates: list[_Candidate] = [(action, effect, appeal.of_effect(effect)) for action, effect in known.items()]
         candidates += [(a, None, math.log(promise)) for a, promise in untried.items() if motion.motions[a] == STAY]
         if motion.forward in untried and not motion.is_known_obstacle_or_floor(cell):
             candidates.append((motion.forward, None, 0.0))
@@ -162,7 +172,7 @@ class GridOptions(OptionProvider):
         self._route_of[kind, action, target] = route
         steps = self._routes.poses.item(route, 3) + (action != NO_ACTION)
         priority = appeal.of_route(kind, steps) + promise + purpose
-        return Option(kind, action, target, steps, untried, priority=priority, wanted=purpose > 0)
+        return Option(kind, action, target, steps, untried, 0, priority, NO_RECOLLECTION, purpose > 0)
 
     def _search(self) -> routes.Routes:
         eyes = self._eyes
@@ -207,7 +217,7 @@ class GridOptions(OptionProvider):
     def _explore(self, route: int) -> Steps:
         found, revision = self._routes, self._eyes.map.revision
         while route != NO_ROUTE:
-            yield int(routes.actions_of(found.poses, route)[0])
+            yield routes.actions_of(found.poses, route)[0]
             if self._interrupted(revision) or not self._eyes.map.unexplored:
                 return
             found = self._search()
@@ -215,7 +225,7 @@ class GridOptions(OptionProvider):
 
     def _go_and_act(self, option: Option) -> Steps:
         revision = self._eyes.map.revision
-        for action in routes.actions_of(self._routes.poses, self._route_of[option[:3]]).tolist():
+        for action in routes.actions_of(self._routes.poses, self._route_of[option[:3]]):
             yield action
             if self._interrupted(revision):
                 return

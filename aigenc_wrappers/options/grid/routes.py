@@ -7,12 +7,13 @@ from numba import njit
 from numpy.typing import NDArray
 
 from aigenc_wrappers.perception.grid.cells import TRODDEN, UNSEEN, Cells
-from aigenc_wrappers.perception.grid.geometry import STAY, Flags, Pose, borders, flood, moved, offset
+from aigenc_wrappers.perception.grid.geometry import HEADINGS, STAY, Flags, Pose, borders, flood, moved, offset
 
 NO_ROUTE = -1
 _FURTHEST_DETOUR = 14  # steps past the nearest viewpoint within which a better one is looked for
 _STEPS_TO_COME = 5  # added to each route, or a glance at one corner would always beat a walk to open space
 _CLEAR_IF_UNSEEN = 0.85
+_SIGHT, _CLEAR, _UNSEEN = range(3)
 
 
 class Routes(NamedTuple):
@@ -24,10 +25,16 @@ class Routes(NamedTuple):
     """For each cell of the map, the shortest route that ends facing it."""
 
 
-@njit(cache=True)
 def search(grid: Cells, x: int, y: int, heading: int, motions: NDArray[np.int64], walkable: Flags) -> Routes:
-    poses = np.empty((4 * np.count_nonzero(grid), 6), dtype=np.int32)
-    facing = np.full(grid.shape, NO_ROUTE, dtype=np.int32)
+    poses, facing = np.empty((4 * grid.size, 6), np.int32), np.empty(grid.shape, np.int32)
+    return Routes(poses[: _search(grid, x, y, heading, motions, walkable, poses, facing)], facing)
+
+
+@njit(cache=True)
+def _search(
+    grid: Cells, x: int, y: int, heading: int, motions: NDArray[np.int64], walkable: Flags, poses: Cells, facing: Cells
+) -> int:
+    facing[:] = NO_ROUTE
     queued = np.zeros((grid.shape[0], grid.shape[1], 4), dtype=np.bool_)
     _put(poses, 0, (x, y, heading), 0, NO_ROUTE, 0)
     queued[x, y, heading] = True
@@ -47,21 +54,21 @@ def search(grid: Cells, x: int, y: int, heading: int, motions: NDArray[np.int64]
                 queued[pose] = True
                 count += 1
         row += 1
-    return Routes(poses[:count], facing)
+    return count
 
 
-@njit(cache=True)
+@njit(cache=True, inline="always")
 def _put(poses: Cells, row: int, pose: Pose, steps: int, previous: int, action: int) -> None:
     poses[row, 0], poses[row, 1], poses[row, 2] = pose
     poses[row, 3], poses[row, 4], poses[row, 5] = steps, previous, action
 
 
-@njit(cache=True)
-def actions_of(poses: Cells, route: int) -> Cells:
-    actions = np.empty(poses[route, 3], dtype=np.int32)
-    for step in range(len(actions) - 1, -1, -1):
-        actions[step], route = poses[route, 5], poses[route, 4]
-    return actions
+def actions_of(poses: Cells, route: int) -> list[int]:
+    actions = []
+    while route:
+        actions.append(poses.item(route, 5))
+        route = poses.item(route, 4)
+    return actions[::-1]
 
 
 @njit(cache=True)
@@ -82,6 +89,7 @@ def nearest_terrain(grid: Cells, poses: Cells, is_terrain: Flags) -> list[tuple[
 def best_viewpoint(grid: Cells, poses: Cells, stood: Flags, walkable: Flags, view_size: int) -> int:
     """The route that promises the most unseen cells for its length."""
     best, best_rate, nearest = NO_ROUTE, 0.0, -1
+    scratch, frontier = np.empty((3, view_size)), _frontier(grid, poses)
     for route in range(1, len(poses)):
         x, y, heading, steps = poses[route, 0], poses[route, 1], poses[route, 2], poses[route, 3]
         if nearest >= 0 and steps > nearest + _FURTHEST_DETOUR:
@@ -89,7 +97,11 @@ def best_viewpoint(grid: Cells, poses: Cells, stood: Flags, walkable: Flags, vie
         # A pose that has been stood in showed what it could, unless the unseen cell is right ahead of it.
         if stood[x, y, heading] and grid[offset(x, y, heading, 1, 0)] != UNSEEN:
             continue
-        rate = _unseen_in_sight(grid, x, y, heading, walkable, view_size) / (steps + _STEPS_TO_COME)
+        if not _any_in_view(
+            frontier, x, y, heading, view_size
+        ):  # sight meets one of these before any other unseen cell
+            continue
+        rate = _unseen_in_sight(grid, x, y, heading, walkable, scratch) / (steps + _STEPS_TO_COME)
         if rate > 0 and nearest < 0:
             nearest = steps
         if rate > best_rate:
@@ -97,27 +109,51 @@ def best_viewpoint(grid: Cells, poses: Cells, stood: Flags, walkable: Flags, vie
     return best
 
 
-@njit(cache=True)
-def _unseen_in_sight(grid: Cells, x: int, y: int, heading: int, walkable: Flags, view_size: int) -> float:
+@njit(cache=True, inline="always")
+def _frontier(grid: Cells, poses: Cells) -> Cells:
+    """The unseen cells that some pose faces."""
+    cells, count = np.empty((len(poses), 2), np.int32), 0
+    for route in range(len(poses)):
+        cells[count, 0], cells[count, 1] = offset(poses[route, 0], poses[route, 1], poses[route, 2], 1, 0)
+        count += grid[cells[count, 0], cells[count, 1]] == UNSEEN
+    return cells[:count]
+
+
+@njit(cache=True, inline="always")
+def _any_in_view(cells: Cells, x: int, y: int, heading: int, view_size: int) -> bool:
+    dx, dy = HEADINGS[heading]
+    for row in range(len(cells)):
+        east, south = cells[row, 0] - x, cells[row, 1] - y
+        if 0 <= east * dx + south * dy < view_size and abs(south * dx - east * dy) <= view_size // 2:
+            return True
+    return False
+
+
+@njit(cache=True, inline="always")
+def _unseen_in_sight(grid: Cells, x: int, y: int, heading: int, walkable: Flags, row: NDArray[np.float64]) -> float:
     """Sight is taken to spread ahead and sideways through open cells, and to fade in unseen ones."""
-    middle = view_size // 2
-    sight, clear, unseen = np.zeros((3, view_size))
-    sight[middle], total = 1.0, 0.0
+    view_size, total = row.shape[1], 0.0
+    middle, (dx, dy) = view_size // 2, HEADINGS[heading]
+    for i in range(view_size):
+        row[_SIGHT, i] = i == middle
     for ahead in range(view_size):
+        east, south = offset(x, y, heading, ahead, -middle)
         for i in range(view_size):
-            east, south = offset(x, y, heading, ahead, i - middle)
-            on_map = 0 <= east < grid.shape[0] and 0 <= south < grid.shape[1]
-            cell = grid[east, south] if on_map else UNSEEN
-            unseen[i] = cell == UNSEEN
+            cell = grid[east, south] if 0 <= east < grid.shape[0] and 0 <= south < grid.shape[1] else UNSEEN
             open_cell = cell == TRODDEN or walkable[cell >> 8] or (ahead == 0 and i == middle)
-            clear[i] = _CLEAR_IF_UNSEEN if cell == UNSEEN else 1.0 if open_cell else 0.0
+            row[_UNSEEN, i], row[_CLEAR, i] = cell == UNSEEN, _CLEAR_IF_UNSEEN if cell == UNSEEN else open_cell
+            east, south = east - dy, south + dx
         for i in range(1, view_size):
-            sight[i] = max(sight[i], sight[i - 1] * clear[i - 1])
+            row[_SIGHT, i] = max(row[_SIGHT, i], row[_SIGHT, i - 1] * row[_CLEAR, i - 1])
         for i in range(view_size - 2, -1, -1):
-            sight[i] = max(sight[i], sight[i + 1] * clear[i + 1])
+            row[_SIGHT, i] = max(row[_SIGHT, i], row[_SIGHT, i + 1] * row[_CLEAR, i + 1])
+        onward = 0.0
         for i in range(view_size):
-            total += sight[i] * unseen[i]
-            sight[i] *= clear[i]
+            total += row[_SIGHT, i] * row[_UNSEEN, i]
+            row[_SIGHT, i] *= row[_CLEAR, i]
+            onward += row[_SIGHT, i]
+        if onward == 0:
+            break
     return total
 
 
@@ -130,8 +166,7 @@ def best_free_place(
     The cost is the route's length, plus the stake of each row (x, y, stake) that filling the cell would cut off,
     plus `unseen_stake` if it would cut off unseen space.
     """
-    before = flood(grid, poses[0, 0], poses[0, 1], walkable)
-    unseen_before = _unseen_within_reach(grid, before)
+    before, unseen_before = flood(grid, poses[0, 0], poses[0, 1], walkable)
     best, best_cost = NO_ROUTE, np.inf
     for route in range(len(poses)):
         x, y, cost = poses[route, 0], poses[route, 1], poses[route, 3]
@@ -142,21 +177,12 @@ def best_free_place(
             continue
         filled = grid.copy()
         filled[place] = TRODDEN + 1  # seen, and of no sort that can be walked on
-        after = flood(filled, x, y, walkable)
+        after, unseen_after = flood(filled, x, y, walkable)
         for row in range(len(stakes)):
             if borders(before, stakes[row, 0], stakes[row, 1]) and not borders(after, stakes[row, 0], stakes[row, 1]):
                 cost += stakes[row, 2]
-        if _unseen_within_reach(filled, after) < unseen_before:
+        if unseen_after < unseen_before:
             cost += unseen_stake
         if cost < best_cost:
             best, best_cost = route, cost
     return best
-
-
-@njit(cache=True)
-def _unseen_within_reach(grid: Cells, reached: Flags) -> int:
-    count = 0
-    for i in range(1, grid.shape[0] - 1):
-        for j in range(1, grid.shape[1] - 1):
-            count += grid[i, j] == UNSEEN and borders(reached, i, j)
-    return count

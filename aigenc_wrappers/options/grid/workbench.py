@@ -10,7 +10,7 @@ from aigenc_wrappers.options.grid.appeal import EXPLORE, PLACE
 from aigenc_wrappers.options.workbench import Item, Workbench
 from aigenc_wrappers.perception import GridPerceiver
 from aigenc_wrappers.perception.grid import describe
-from aigenc_wrappers.perception.grid.affordances import NOTHING, Affordance, Context
+from aigenc_wrappers.perception.grid.affordances import Context
 from aigenc_wrappers.perception.grid.cells import sort_of
 from aigenc_wrappers.perception.grid.episode_map import IN_HAND, Thing
 
@@ -37,7 +37,7 @@ class GridWorkbench(Workbench):
 
     def affordances(self, concept: int) -> list[float]:
         """Whether it can be taken, changed, entered, and whether it ends the episode."""
-        effects = self._effects(concept).values()
+        effects = self._eyes.affordances.of(concept).values()
         return [
             self._eyes.affordances.is_portable(concept),
             any(not effect.held_type_after and not effect.ending for effect in effects),
@@ -55,10 +55,12 @@ class GridWorkbench(Workbench):
         return [Item(node, thing.cell) for _, node, thing in reachable]
 
     def is_obstacle(self, concept: int) -> bool:
-        if self._effects(concept) or self._eyes.motion.walkable.item(sort_of(concept)):
+        if self._eyes.affordances.of(concept) or self._eyes.motion.walkable.item(sort_of(concept)):
             return False
         at_hand = (thing.cell for thing in self._eyes.map.things if thing.within_reach)
-        return not any(e.chance >= _DEPENDABLE for tool in at_hand for e in self._effects(concept, tool).values())
+        return not any(
+            e.chance >= _DEPENDABLE for tool in at_hand for e in self._eyes.affordances.of(concept, tool).values()
+        )
 
     def is_cornered(self) -> bool:
         if self._eyes.map.unexplored:
@@ -80,7 +82,9 @@ class GridWorkbench(Workbench):
             return self._interaction(action, target.node)
         if held is not None:
             return next((option for option in graph.options if option.kind == PLACE and not option.untried), None)
-        taking = next(action for action, effect in self._effects(tool.concept).items() if effect.held_type_after)
+        taking = next(
+            action for action, effect in self._eyes.affordances.of(tool.concept).items() if effect.held_type_after
+        )
         return self._interaction(taking, tool.node)
 
     def looking_around(self, graph: ConceptGraph) -> Option | None:
@@ -91,6 +95,3 @@ class GridWorkbench(Workbench):
 
     def _held(self) -> Item | None:
         return next((Item(n, t.cell) for n, t in enumerate(self._eyes.map.things) if t.place == IN_HAND), None)
-
-    def _effects(self, cell: int, held: int = NOTHING) -> dict[int, Affordance]:
-        return self._eyes.affordances.known(Context.of(cell, held))

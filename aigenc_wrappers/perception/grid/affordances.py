@@ -29,6 +29,9 @@ class Context(NamedTuple):
         return Context(sort_of(cell), type_of(held), int(same_colour))
 
 
+_context_of = Context.of
+
+
 class Affordance(NamedTuple):
     """The commonest effect that an action has had in one context."""
 
@@ -70,14 +73,15 @@ class AffordanceModel:
         """Count one try, and say whether it had an effect."""
         outcome = (action, sort_of(ahead_after), type_of(held_after), int(terminated), int(reward > 0))
         had_effect = outcome != _no_effect(context, action)
-        if not self._effects.has(self._cause(context), outcome):
+        cause = self._cause(context)
+        if not self._effects.has(cause, outcome):
             if action in self.untried(context):
-                for cause in _broader_causes(context):
-                    self._first_tries.add(cause, (action, int(had_effect)))
+                for broader in _broader_causes(context):
+                    self._first_tries.add(broader, (action, int(had_effect)))
             self._forget_summaries()
         elif action in self.untried(context):
             self._forget_summaries()
-        self._effects.add(self._cause(context), outcome, reward=reward)
+        self._effects.add(cause, outcome, 1.0, reward)
         return had_effect
 
     def known(self, context: Context) -> dict[int, Affordance]:
@@ -90,6 +94,11 @@ class AffordanceModel:
             # An effect about as rare as a slip was another action's.
             self._known[context] = {a: effect for a, effect in summaries.items() if effect.chance > self._slip_rate}
         return self._known[context]
+
+    def of(self, cell: int, held: int = NOTHING) -> dict[int, Affordance]:
+        """What is `known` of acting on a thing with this in hand."""
+        context = _context_of(cell, held)
+        return self._known[context] if context in self._known else self.known(context)
 
     def untried(self, context: Context) -> dict[int, float]:
         """By action: how often a first try of it has worked on this sort of object, or with hands like these."""
@@ -110,7 +119,7 @@ class AffordanceModel:
         return self._untried[context]
 
     def is_portable(self, cell: int) -> bool:
-        return any(effect.held_type_after for effect in self.known(Context.of(cell, NOTHING)).values())
+        return any(effect.held_type_after for effect in self.of(cell).values())
 
     def revise(self, sort: int) -> None:
         """This sort's rules have changed, so what this episode has counted of it belongs to neither version."""
@@ -130,18 +139,17 @@ class AffordanceModel:
 
 
 def _summarise(context: Context, action: int, outcomes: Outcomes) -> Affordance:
-    own = sorted((weight, outcome, reward) for outcome, (weight, reward) in outcomes.items() if outcome[0] == action)
-    tries = sum(weight for weight, _, _ in own)
-    effects = [entry for entry in own if entry[1] != _no_effect(context, action)]
-    _, sort_after, held_type_after, _, _ = effects[-1][1]
-    return Affordance(
-        sort_after,
-        held_type_after,
-        chance=sum(weight for weight, _, _ in effects) / tries,
-        reward=sum(reward for _, _, reward in effects) / tries,
-        ending=sum(weight for weight, (_, _, _, ended, _), _ in effects if ended) / tries,
-        hope=1 - sum(weight for weight, (*_, ended, paid), _ in effects if ended and not paid) / (tries + 0.5),
-    )
+    own = sorted([(weight, outcome, reward) for outcome, (weight, reward) in outcomes.items() if outcome[0] == action])
+    nothing = _no_effect(context, action)
+    tries = worked = rewards = endings = failures = 0.0
+    for weight, outcome, reward in own:
+        tries += weight
+        if outcome != nothing:
+            _, sort_after, held_type_after, ended, paid = outcome
+            worked, rewards = worked + weight, rewards + reward
+            endings, failures = endings + weight * ended, failures + weight * (ended and not paid)
+    hope = 1 - failures / (tries + 0.5)
+    return Affordance(sort_after, held_type_after, worked / tries, rewards / tries, endings / tries, hope)
 
 
 def _no_effect(context: Context, action: int) -> tuple[int, ...]:

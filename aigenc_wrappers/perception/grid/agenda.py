@@ -57,7 +57,7 @@ class Agenda:
     def due(self, thing: Thing, things: Sequence[Thing]) -> list[Deed | None]:
         """What is to be done to a thing. None is whatever has not been tried, where the words' deed is unknown."""
         deeds: list[Deed | None] = []
-        for m in self._open(thing):
+        for m in self.fitting(thing.cell) and self._open(thing):
             deed = self.mentions[m].deed
             if deed is not None and deed[0] == PUT:
                 deeds += [deed] * bool(self._partners(m, thing, things))
@@ -88,6 +88,9 @@ class Agenda:
 
     def note(self, events: Sequence[Event], things: Sequence[Thing], anything_due: bool) -> None:
         """Take in what one step did."""
+        self._idle = 0 if anything_due else self._idle + 1
+        if not events and self._idle <= _PATIENCE:
+            return
         done: set[tuple[int, int, Deed]] = set()
         for thing, deed in events:
             for m in self._open(thing):
@@ -96,7 +99,6 @@ class Agenda:
                     done |= {(m, thing.id, (PUT, partner.id)) for partner, how in events if how == (BESIDE,)}
                 elif m in self._active and asked in (None, deed):
                     done.add((m, thing.id, deed))
-        self._idle = 0 if anything_due else self._idle + 1
         if done - self._done:
             self._fresh |= bool(done - self._ever_done)
             self._done |= done

@@ -19,6 +19,7 @@ AGENT_TYPE = 10  # in a whole grid; its state is the heading
 N_CODES = 256
 MAX_VIEW = 63
 _LARGE_VIEW, _HIGH_CODE = 15, 31
+_MAPPINGS = (dict, Mapping)  # the first is much quicker to check
 
 
 def image_shape(space: gym.Space[Any]) -> tuple[int, ...] | None:
@@ -32,7 +33,7 @@ def image_shape(space: gym.Space[Any]) -> tuple[int, ...] | None:
 
 def read(observation: Any, shape: tuple[int, ...]) -> tuple[Cells, int | None]:
     """The image's cells, and the compass direction if there is one."""
-    parts = observation if isinstance(observation, Mapping) else {"image": observation}
+    parts = observation if isinstance(observation, _MAPPINGS) else {"image": observation}
     image, direction = np.asarray(parts["image"]), parts.get("direction")
     if image.shape != shape:
         raise AigencError(
@@ -43,12 +44,14 @@ def read(observation: Any, shape: tuple[int, ...]) -> tuple[Cells, int | None]:
         raise AigencError(
             "The env sent an image with NaN, infinite or out-of-range values. Send cell codes from 0 to 255."
         )
-    return _pack(np.ascontiguousarray(image, dtype=np.uint8)), None if direction is None else int(direction)
+    view = np.zeros(shape[:2], np.int32)
+    _pack(np.ascontiguousarray(image, np.uint8), view)
+    return view, None if direction is None else int(direction)
 
 
 def mission_of(observation: Any) -> str:
     """The mission as text. One that is coded as a number for each word, padded with zeros, becomes numerals."""
-    mission = observation.get("mission") if isinstance(observation, Mapping) else None
+    mission = observation.get("mission") if isinstance(observation, _MAPPINGS) else None
     if mission is None or isinstance(mission, str):
         return mission or ""
     if isinstance(mission, bytes):
@@ -98,13 +101,11 @@ def repeats(distinct: int, n_cells: int) -> bool:
 
 
 @njit(cache=True)
-def _pack(image: NDArray[np.uint8]) -> Cells:
-    view = np.zeros(image.shape[:2], dtype=np.int32)
+def _pack(image: NDArray[np.uint8], view: Cells) -> None:
     for i in range(image.shape[0]):
         for j in range(image.shape[1]):
             if image[i, j, 0] != UNSEEN:
                 view[i, j] = np.int32(image[i, j, 0]) << 16 | np.int32(image[i, j, 2]) << 8 | np.int32(image[i, j, 1])
-    return view
 
 
 def type_of(cell: int) -> int:

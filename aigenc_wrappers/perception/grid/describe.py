@@ -1,6 +1,7 @@
 """From the things on the map and the mission's words to a concept graph."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph, GraphSpace
-from aigenc_wrappers.perception.grid.affordances import NOTHING, AffordanceModel, Context
+from aigenc_wrappers.perception.grid.affordances import NOTHING, AffordanceModel
 from aigenc_wrappers.perception.grid.agenda import Agenda
 from aigenc_wrappers.perception.grid.cells import colour_of, sort_of, state_of, type_of
 from aigenc_wrappers.perception.grid.episode_map import IN_HAND, Thing
@@ -55,21 +56,22 @@ def describe(
     held = next((thing.cell for thing in things if thing.place == IN_HAND), NOTHING)
     rows = [_thing_row(t.cell, t.place == IN_HAND, t.within_reach, r, look) for t, r in zip(things, roles, strict=True)]
     rows.append(_flag_row("agent", "hands_full") if held else _flag_row("agent"))
-    rows += [_word_row(word, position) for position, word in enumerate(agenda.words)]
-    ids = [*(thing.id for thing in things), AGENT, *(("word", position) for position in range(len(agenda.words)))]
+    word_rows, word_ids = _words(agenda.words)
+    rows += word_rows
+    ids = [*[thing.id for thing in things], AGENT, *word_ids]
     if unexplored:
         rows.append(_flag_row("unexplored"))
         ids.append(UNEXPLORED)
-    table = np.array(rows)
+    table = np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1)
     links = _relations(things, affordances) + _affordances(things, held, motion, affordances) + _names(things, agenda)
-    edges = np.array(links).reshape(-1, 5)
-    return ConceptGraph(
-        table[:, : SPACE.feature_width],
+    edges = np.fromiter(itertools.chain.from_iterable(links), np.float32, 5 * len(links)).reshape(-1, 5)
+    return ConceptGraph.unchecked(
+        table[:, : SPACE.feature_width].copy(),
         edges[:, :3].astype(np.int32),
         KINDS,
-        details=table[:, SPACE.feature_width :],
-        edge_features=edges[:, 3:],
-        ids=ids,
+        details=table[:, SPACE.feature_width :].copy(),
+        edge_features=edges[:, 3:].copy(),
+        ids=tuple(ids),
     )
 
 
@@ -91,14 +93,15 @@ def _relations(things: list[Thing], affordances: AffordanceModel) -> list[Edge]:
     """Only with things that bare hands can do nothing with: among the rest, chance likenesses would drown them."""
     edges: list[Edge] = []
     for target, thing in enumerate(things):
-        if affordances.known(Context.of(thing.cell, NOTHING)):
+        if affordances.of(thing.cell):
             continue
+        own_type, own_colour = type_of(thing.cell), colour_of(thing.cell)
         for source, tool in enumerate(things):
-            if type_of(tool.cell) == type_of(thing.cell):
+            if type_of(tool.cell) == own_type:
                 continue
-            if colour_of(tool.cell) == colour_of(thing.cell):
+            if colour_of(tool.cell) == own_colour:
                 edges.append((source, target, _SAME_COLOUR, 1.0, 0.0))
-            for affordance in affordances.known(Context.of(thing.cell, tool.cell)).values():
+            for affordance in affordances.of(thing.cell, tool.cell).values():
                 edges.append((source, target, _ENABLES, affordance.chance, math.tanh(affordance.reward)))
     return edges
 
@@ -112,7 +115,7 @@ def _affordances(things: list[Thing], held: int, motion: MotionModel, affordance
             continue
         if motion.passage.get(sort_of(thing.cell)) in (PASSES, ENDS):
             edges.append((agent, node, _CAN_ENTER, 1.0, 0.0))
-        for affordance in affordances.known(Context.of(thing.cell, held)).values():
+        for affordance in affordances.of(thing.cell, held).values():
             takes = affordance.held_type_after == type_of(thing.cell)
             kind = _CAN_FINISH if affordance.ending else _CAN_TAKE if takes else _CAN_CHANGE
             edges.append((agent, node, kind, affordance.chance, math.tanh(affordance.reward)))
@@ -144,6 +147,12 @@ def _flag_row(*flags: str) -> NDArray[np.float32]:
     row = np.zeros(SPACE.feature_width + SPACE.detail_width, dtype=np.float32)
     row[[SPACE.feature_width - len(_FLAGS) + _FLAGS.index(flag) for flag in flags]] = 1
     return row
+
+
+@functools.lru_cache(maxsize=256)
+def _words(words: tuple[int, ...]) -> tuple[list[NDArray[np.float32]], list[tuple[str, int]]]:
+    """Their nodes' rows and ids."""
+    return [_word_row(word, n) for n, word in enumerate(words)], [("word", n) for n in range(len(words))]
 
 
 @functools.lru_cache(maxsize=4096)

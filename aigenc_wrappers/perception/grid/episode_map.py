@@ -14,6 +14,7 @@ from aigenc_wrappers.perception.grid.geometry import Flags
 IN_HAND = (-1, -1)
 MAX_SIDE = 512
 MAX_THINGS = 128
+_MOVES = [[geometry.moved(0, 0, heading, motion) for motion in range(len(geometry.MOTIONS))] for heading in range(4)]
 
 
 class Thing(NamedTuple):
@@ -42,16 +43,23 @@ class EpisodeMap:
         """Keeps every view, after any one move, inside the array."""
         self._first_shape = tuple(side + 2 * self.margin for side in shape)
         self._new_ids = itertools.count()
-        self._signature: object = None
+        self._by_place: dict[tuple[int, int], Thing] = {}
         self.restart()
 
     def restart(self) -> None:
-        self.grid: Cells = np.zeros(self._first_shape, dtype=np.int32)
+        self._allocate(*self._first_shape)
         self.pose = (self._first_shape[0] // 2, self._first_shape[1] // 2, 0)
-        self.stood: Flags = np.zeros((*self.grid.shape, 4), dtype=bool)
+
+    @property
+    def place_ahead(self) -> tuple[int, int]:
+        x, y, heading = self.pose
+        dx, dy = geometry.HEADINGS[heading]
+        return x + dx, y + dy
 
     def move(self, motion: int) -> None:
-        self.pose = x, y, _ = geometry.moved(*self.pose, motion)
+        x, y, heading = self.pose
+        dx, dy, heading = _MOVES[heading][motion]
+        self.pose = x, y, _ = x + dx, y + dy, heading
         width, height = self.grid.shape
         room = (x, width - 1 - x, y, height - 1 - y)
         if min(room) < self.margin:
@@ -59,46 +67,55 @@ class EpisodeMap:
                 return self.restart()
             self._grow([max(width, height) // 4 if free < self.margin else 0 for free in room])
 
-    def forget(self, is_restless: Flags) -> None:
-        geometry.forget(self.grid, is_restless)
-
-    def paint(self, view: Cells) -> None:
-        geometry.paint(self.grid, *self.pose, view)
-        self.stood[self.pose] = True
+    def _allocate(self, width: int, height: int) -> None:
+        self.grid: Cells = np.zeros((width, height), dtype=np.int32)
+        self.stood: Flags = np.zeros((width, height, 4), dtype=bool)
+        self._rows: Cells = np.empty((width * height, 5), dtype=np.int32)
+        self._tracked: tuple[int, int] | None = None
 
     def _grow(self, extra: list[int]) -> None:
         west, east, north, south = extra
-        self.grid = np.pad(self.grid, ((west, east), (north, south)))
-        self.stood = np.pad(self.stood, ((west, east), (north, south), (0, 0)))
+        grid, stood, (width, height) = self.grid, self.stood, self.grid.shape
+        self._allocate(west + width + east, north + height + south)
+        old = np.s_[west : west + width, north : north + height]
+        self.grid[old], self.stood[old] = grid, stood
         self.pose = (self.pose[0] + west, self.pose[1] + north, self.pose[2])
-        self.things = [
-            thing if thing.place == IN_HAND else thing._replace(place=(thing.place[0] + west, thing.place[1] + north))
-            for thing in self.things
-        ]
+        self._list(
+            [
+                Thing(name, cell, place if place == IN_HAND else (place[0] + west, place[1] + north), *flags)
+                for name, cell, place, *flags in self.things
+            ]
+        )
+
+    def _list(self, things: list[Thing]) -> None:
+        self.things, self._by_place = things, {thing.place: thing for thing in things}
 
     def thing_at(self, place: tuple[int, int]) -> Thing | None:
-        return next((thing for thing in self.things if thing.place == place), None)
+        return self._by_place.get(place)
 
     def track(self, held: int, walkable: Flags, is_terrain: Flags, essence: Callable[[int], int]) -> None:
         """List the things afresh. Each keeps its id when it moves, is picked up, or changes in all but its essence."""
         x, y, _ = self.pose
-        rows, self.unexplored = geometry.survey(self.grid, x, y, walkable, is_terrain)
-        if len(rows) > MAX_THINGS:
+        count, changed, self.unexplored = geometry.survey(self.grid, x, y, walkable, is_terrain, self._rows)
+        if not changed and self._tracked == (count, held) and count <= MAX_THINGS:
+            return
+        self._tracked, rows = (count, held), self._rows[:count]
+        if count > MAX_THINGS:
             nearest = np.argsort(np.abs(rows[:, :2] - (x, y)).sum(axis=1), kind="stable")[:MAX_THINGS]
             rows = rows[np.sort(nearest)]
-        signature = (rows.tobytes(), held)
-        if signature == self._signature:
-            return
-        self._signature = signature
         seen = {(i, j): (cell, bool(reach), bool(leads)) for i, j, cell, reach, leads in rows.tolist()}
         if held != NOTHING:
             seen[IN_HAND] = (held, True, False)
 
         things, missing = [], []
         for old in self.things:
-            if old.place in seen and essence(seen[old.place][0]) == essence(old.cell):
-                cell, within_reach, leads_on = seen.pop(old.place)
-                things.append(Thing(old.id, cell, old.place, within_reach, leads_on))
+            name, cell, place, within_reach, leads_on = old
+            if (now := seen.get(place)) == (cell, within_reach, leads_on):
+                things.append(old)
+                del seen[place]
+            elif now is not None and essence(now[0]) == essence(cell):
+                things.append(Thing(name, now[0], place, *now[1:]))
+                del seen[place]
             else:
                 missing.append(old)
         for place, (cell, within_reach, leads_on) in seen.items():
@@ -109,4 +126,4 @@ class EpisodeMap:
             things.append(Thing(name, cell, place, within_reach, leads_on))
         things.sort()
         self.revision += things != self.things
-        self.things = things
+        self._list(things)

@@ -1,7 +1,11 @@
-"""Compiled geometry on the episode's map. A pose is (x, y, heading), and the agent faces the top of its view."""
+"""Compiled geometry on the episode's map. A pose is (x, y, heading), and the agent faces the top of its view.
+
+What runs on every step writes into arrays that it is given, since returning one costs more than the work.
+"""
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from aigenc_wrappers.perception.grid.cells import TRODDEN, UNSEEN, Cells
@@ -16,13 +20,13 @@ STAY, FORWARD, TURN_RIGHT, TURN_LEFT = range(4)
 ASIDE = (5, 6, 7)
 
 
-@njit(cache=True)
+@register_jitable
 def offset(x: int, y: int, heading: int, forward: int, right: int) -> tuple[int, int]:
     dx, dy = HEADINGS[heading]
     return x + dx * forward - dy * right, y + dy * forward + dx * right
 
 
-@njit(cache=True)
+@register_jitable
 def moved(x: int, y: int, heading: int, motion: int) -> Pose:
     forward, right, turn = MOTIONS[motion]
     x, y = offset(x, y, heading, forward, right)
@@ -30,14 +34,16 @@ def moved(x: int, y: int, heading: int, motion: int) -> Pose:
 
 
 @njit(cache=True)
-def contradictions(
-    grid: Cells, x: int, y: int, heading: int, view: Cells, last_view: Cells, is_terrain: Flags, is_restless: Flags
-) -> NDArray[np.int64]:
-    """For each motion, how many cells of the new view disagree with the map if that motion took place."""
+def count_contradictions(
+    grid: Cells, pose: Pose, view: Cells, last_view: Cells, is_terrain: Flags, is_restless: Flags, counts: Cells
+) -> None:
+    """For each motion whose count starts at 0, the cells of the new view that disagree with the map after it."""
     size, middle = len(view), len(view) // 2
-    counts = np.zeros(len(MOTIONS), dtype=np.int64)
+    may_have_stayed = counts[STAY] == 0
     for motion in range(len(MOTIONS)):
-        new_x, new_y, new_heading = moved(x, y, heading, motion)
+        if counts[motion]:
+            continue
+        new_x, new_y, new_heading = moved(*pose, motion)
         for i in range(size):
             for j in range(size):
                 ahead = size - 1 - j
@@ -47,16 +53,21 @@ def contradictions(
                 known = grid[offset(new_x, new_y, new_heading, ahead, i - middle)]
                 if known > TRODDEN and known != view[i, j]:
                     counts[motion] += not (is_restless[known >> 16] or is_restless[view[i, j] >> 16])
+    if not may_have_stayed:
+        return
     faced, faces = last_view[middle, size - 2], view[middle, size - 2]
     if faced == faces:
-        counts[STAY] += ((view == UNSEEN) != (last_view == UNSEEN)).any()  # the same spot shows the same cells
+        differs = False  # the same spot shows the same cells
+        for i in range(size):
+            for j in range(size):
+                differs |= (view[i, j] == UNSEEN) != (last_view[i, j] == UNSEEN)
+        counts[STAY] += differs
     elif (
         is_terrain[faced >> 16]
         and not is_restless[faces >> 16]
         and view[middle, size - 1] == last_view[middle, size - 1]
     ):
         counts[STAY] += 1  # terrain seldom changes by itself: more likely the agent has walked up to something
-    return counts
 
 
 @njit(cache=True)
@@ -72,19 +83,25 @@ def paint(grid: Cells, x: int, y: int, heading: int, view: Cells) -> None:
 
 
 @njit(cache=True)
-def flood(grid: Cells, x: int, y: int, walkable: Flags) -> Flags:
-    """The cells that the agent can walk to."""
-    reached = np.zeros(grid.shape, dtype=np.bool_)
-    reached[x, y] = True
-    pending = [(x, y)]
-    while pending:
-        here_x, here_y = pending.pop()
+def flood(grid: Cells, x: int, y: int, walkable: Flags) -> tuple[Flags, int]:
+    """The cells that the agent can walk to, and how many unseen cells border on them."""
+    reached, counted = np.zeros(grid.shape, dtype=np.bool_), np.zeros(grid.shape, dtype=np.bool_)
+    pending = np.empty((grid.size, 2), dtype=np.int32)
+    reached[x, y], pending[0, 0], pending[0, 1] = True, x, y
+    n_pending, n_unseen = 1, 0
+    while n_pending:
+        n_pending -= 1
+        here_x, here_y = pending[n_pending, 0], pending[n_pending, 1]
         for dx, dy in HEADINGS:
             cell = here_x + dx, here_y + dy
-            if not reached[cell] and (grid[cell] == TRODDEN or walkable[grid[cell] >> 8]):
+            if grid[cell] == UNSEEN:
+                n_unseen += not counted[cell]
+                counted[cell] = True
+            elif not reached[cell] and (grid[cell] == TRODDEN or walkable[grid[cell] >> 8]):
                 reached[cell] = True
-                pending.append(cell)
-    return reached
+                pending[n_pending, 0], pending[n_pending, 1] = cell
+                n_pending += 1
+    return reached, n_unseen
 
 
 @njit(cache=True)
@@ -118,20 +135,22 @@ def forget(grid: Cells, is_restless: Flags) -> None:
 
 
 @njit(cache=True)
-def survey(grid: Cells, x: int, y: int, walkable: Flags, is_terrain: Flags) -> tuple[Cells, bool]:
-    """A row (x, y, cell, within reach, leads on) for each thing, and whether unseen space is within reach."""
-    reached = flood(grid, x, y, walkable)
-    rows, unexplored = [], False
+def survey(grid: Cells, x: int, y: int, walkable: Flags, is_terrain: Flags, rows: Cells) -> tuple[int, bool, bool]:
+    """Write a row (x, y, cell, within reach, leads on) for each thing.
+
+    Returns their number, whether any row has changed, and whether unseen space is within reach.
+    """
+    reached, n_unseen = flood(grid, x, y, walkable)
+    count, changed = 0, False
     for i in range(1, grid.shape[0] - 1):
         for j in range(1, grid.shape[1] - 1):
-            if grid[i, j] == UNSEEN:
-                unexplored = unexplored or borders(reached, i, j)
-            elif grid[i, j] != TRODDEN and not is_terrain[grid[i, j] >> 16]:
-                rows.append((i, j, grid[i, j], borders(reached, i, j), _leads_on(grid, reached, walkable, i, j)))
-    things = np.empty((len(rows), 5), dtype=np.int32)
-    for row in range(len(rows)):
-        things[row, 0], things[row, 1], things[row, 2], things[row, 3], things[row, 4] = rows[row]
-    return things, unexplored
+            if grid[i, j] > TRODDEN and not is_terrain[grid[i, j] >> 16]:
+                within_reach, leads_on = borders(reached, i, j), _leads_on(grid, reached, walkable, i, j)
+                for column, value in enumerate((i, j, np.int64(grid[i, j]), int(within_reach), int(leads_on))):
+                    changed |= rows[count, column] != value
+                    rows[count, column] = value
+                count += 1
+    return count, changed, n_unseen > 0
 
 
 @njit(cache=True)

@@ -20,7 +20,8 @@ class MotionModel:
         self._passage = experience["passability"]
         self._slips = experience["slips"]
         self._n_actions = n_actions
-        self._revision = -1
+        self._synced_at = -1
+        self.revision = 0
         self.walkable = np.zeros(N_CODES**2, dtype=bool)
         self.passage: dict[int, tuple[int, ...] | None] = {}
         self.sync()
@@ -28,14 +29,15 @@ class MotionModel:
     def sync(self) -> None:
         """Take in what other episodes have committed."""
         revision = self._motion.base.revision + self._passage.base.revision
-        if revision != self._revision:
-            self._revision = revision
+        if revision != self._synced_at:
+            self._synced_at = revision
             turns = self._slips.outcomes(())
             slipped = turns.get((1,), (0, 0))[0]
             self.slip_rate = slipped / (sum(weight for weight, _ in turns.values()) + _TURNS_BEFORE_JUDGING)
             self._conclude()
 
     def _conclude(self) -> None:
+        self.revision += 1
         verdicts = [self._motion.verdict((action,)) for action in range(self._n_actions)]
         self.motions = [STAY if verdict is None else verdict[0] for verdict in verdicts]
         self.forward = self.motions.index(FORWARD) if FORWARD in self.motions else None
@@ -64,9 +66,11 @@ class MotionModel:
         blocked = passage == BLOCKS or (passage is None and not terminated)
         expected = STAY if usual == FORWARD and blocked else usual
         least = min(contradictions)
-        fitting = [motion for motion, count in enumerate(contradictions) if count == least]
-        if FORWARD in fitting:  # where a corridor cannot tell them apart, a step forward is likelier than one aside
-            fitting = [motion for motion in fitting if motion not in ASIDE]
+        fitting = [contradictions.index(least)]
+        if contradictions.count(least) > 1:
+            # Where a corridor cannot tell them apart, a step forward is likelier than one aside.
+            unlikely = ASIDE if contradictions[FORWARD] == least else ()
+            fitting = [motion for motion, n in enumerate(contradictions) if n == least and motion not in unlikely]
         if expected in fitting or (least > 0 and contradictions[expected] - least < _CLEARLY_BETTER):
             motion = expected
         else:

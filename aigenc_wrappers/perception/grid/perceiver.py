@@ -1,5 +1,6 @@
 """The perceiver for MiniGrid's observation format."""
 
+import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -84,33 +85,36 @@ class GridPerceiver(Perceiver):
         self.sight = Overhead(image, pose, self.terrain, experience) if pose else self._first_person(image, compass)
         self.moved_as_expected = True
         self._described: object = None
+        self._note_hand()
         self._track()
         graph = self._graph(relied_on=())
         return self._rest.reset(graph, observation) if self._rest else graph
 
     def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
-        self.motion.sync()
-        self.affordances.sync(self.motion.slip_rate)
-        ahead, in_hand, trust_map = self.ahead, self.sight.in_hand, self.motion.can_steer
-        faced, carried = self._faced(), self.map.thing_at(IN_HAND)
+        motions, affordances, is_terrain = self.motion, self.affordances, self.is_terrain
+        motions.sync()
+        affordances.sync(motions.slip_rate)
+        ahead, in_hand, trust_map = self.sight.ahead, self.sight.in_hand, motions.can_steer
+        faced, carried = self._faced, self.sight.map.thing_at(IN_HAND)
         contradictions = self._see(observation, action)
-        context = Context.of(ahead, NOTHING if self.is_terrain(in_hand) else in_hand, self.is_terrain(ahead))
-        ahead_now = ahead if self.terrain.is_restless[cells.type_of(self.ahead)] else self.ahead
-        motion, self.moved_as_expected = self.motion.infer(action, contradictions, ahead, ahead_now, terminated)
+        faces, held = self.sight.ahead, self._note_hand()
+        context = Context.of(ahead, NOTHING if is_terrain(in_hand) else in_hand, is_terrain(ahead))
+        ahead_now = ahead if self.terrain.is_restless.item(cells.type_of(faces)) else faces
+        motion, self.moved_as_expected = motions.infer(action, contradictions, ahead, ahead_now, terminated)
 
         # Walking into a thing leaves it as it was; only an ending or a reward makes that an affordance.
-        on_the_spot = motion == geometry.STAY and self.motion.motions[action] == geometry.STAY
-        after = self.ahead if on_the_spot else ahead
-        had_effect = (on_the_spot or motion == geometry.FORWARD) and self.affordances.learn(
-            context, action, after, self.held, reward, terminated
+        on_the_spot = motion == geometry.STAY and motions.motions[action] == geometry.STAY
+        after = faces if on_the_spot else ahead
+        had_effect = (on_the_spot or motion == geometry.FORWARD) and affordances.learn(
+            context, action, after, held, reward, terminated
         )
         if on_the_spot and faced and carried and isinstance(self.sight, FirstPerson):  # which shows the hand
-            left = NO_CONCEPT if self.is_terrain(after) else after
-            certainty = _CERTAINTY_WITH_SLIPS if self.motion.slip_rate else 1.0
-            self.trials.note(carried.cell, faced.cell, action, self.held, left, certainty)
-        self.aspects = [Aspect((context.sort,), (motion,))] * (self.motion.is_certain and trust_map)
+            left = NO_CONCEPT if is_terrain(after) else after
+            certainty = _CERTAINTY_WITH_SLIPS if motions.slip_rate else 1.0
+            self.trials.note(carried.cell, faced.cell, action, held, left, certainty)
+        self.aspects = [_movement(context.sort, motion)] if motions.is_certain and trust_map else []
         if on_the_spot:
-            self.aspects.append(Aspect(context, (cells.sort_of(after), cells.type_of(self.held)), context.sort))
+            self.aspects.append(Aspect(context, (cells.sort_of(after), cells.type_of(held)), context.sort))
         self.sight.settle(motion, trust_map)
         self._track()
 
@@ -120,7 +124,7 @@ class GridPerceiver(Perceiver):
             relied_on = [thing.id for thing in (faced, carried if on_the_spot else None) if thing]
             relied_on += [AGENT] * on_the_spot
             events = [(faced, (ACT, action, cells.state_of(after)))] if faced else []
-        if (thing := self._faced()) is not None:
+        if (thing := self._faced) is not None:
             if motion != geometry.STAY:
                 events.append((thing, (FACE,)))
                 relied_on += [thing.id] * (terminated and not faced)
@@ -128,7 +132,7 @@ class GridPerceiver(Perceiver):
                 events += [(thing, (PUT, action)), *((other, (BESIDE,)) for other in self._neighbours(thing))]
         if terminated and reward > 0:
             self.agenda.succeed(events, self.map.things)
-        self.agenda.note(events, self.map.things, self._anything_due)
+        self.agenda.note(events, self.sight.map.things, self._anything_due)
         if terminated or truncated:
             self.terrain.finish()
         elif (mission := self._mission(observation)) and mission != self.agenda.mission:
@@ -148,20 +152,16 @@ class GridPerceiver(Perceiver):
     def ahead(self) -> int:
         return self.sight.ahead
 
-    @property
-    def held(self) -> int:
-        cell = self.sight.in_hand
-        return NOTHING if self.is_terrain(cell) else cell
-
     def is_terrain(self, cell: int) -> bool:
-        return self.terrain.is_terrain.item(cells.type_of(cell))
+        return self.terrain.is_terrain.item(cell >> 16)
 
     def context(self, cell: int) -> Context:
         """The context of acting on this cell with what is now in hand."""
         return Context.of(cell, self.held, self.is_terrain(cell))
 
-    def _faced(self) -> Thing | None:
-        return None if self.is_terrain(self.ahead) else self.map.thing_at(geometry.offset(*self.map.pose, 1, 0))
+    def _note_hand(self) -> int:
+        self.held = NOTHING if self.is_terrain(self.sight.in_hand) else self.sight.in_hand
+        return self.held
 
     def _neighbours(self, thing: Thing) -> list[Thing]:
         """The things at its sides or, if there are none, at its corners."""
@@ -197,22 +197,30 @@ class GridPerceiver(Perceiver):
         return FirstPerson(view, compass, self.terrain)
 
     def _track(self) -> None:
-        self.map.track(self.held, self.motion.walkable, self.terrain.is_terrain, self._essence)
+        chart = self.sight.map
+        chart.track(self.held, self.motion.walkable, self.terrain.is_terrain, self._essence)
+        self._faced = None if self.is_terrain(self.sight.ahead) else chart.thing_at(chart.place_ahead)
 
     def _graph(self, relied_on: tuple[Hashable, ...]) -> ConceptGraph:
-        things = self.map.things
-        described = (things, self.map.unexplored, self.affordances.revision, self.agenda.revision)
+        chart = self.sight.map
+        things = chart.things
+        described = (things, chart.unexplored, self.affordances.revision, self.agenda.revision)
         if described != self._described:
             self._described = described
             self.roles = roles_of(things, self.affordances, self.agenda)
             self._anything_due = any(r.wanted and t.within_reach for r, t in zip(self.roles, things, strict=True))
             self._structure = describe(
-                things, self.roles, self.map.unexplored, self.motion, self.affordances, self.agenda, self.look
+                things, self.roles, chart.unexplored, self.motion, self.affordances, self.agenda, self.look
             )
             if versions := self._experience.versions:
                 sorts = {cells.sort_of(thing.cell) for thing in things}
                 self._structure.rules = sum((1 + sort) * versions.get(sort, 0) for sort in sorts)
             self._places = np.array([thing.place for thing in things], dtype=np.int32).reshape(-1, 2)
         details = self._structure.details.copy()
-        geometry.bearings(self._places, *self.map.pose, self.sight.range, details)
+        geometry.bearings(self._places, *chart.pose, self.sight.range, details)
         return self._structure.replace(details=details, relied_on=relied_on)
+
+
+@functools.lru_cache(maxsize=4096)
+def _movement(sort: int, motion: int) -> Aspect:
+    return Aspect((sort,), (motion,))

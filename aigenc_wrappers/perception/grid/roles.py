@@ -1,9 +1,10 @@
 """What part each thing plays in the scene, by the map, the learned affordances and the mission."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aigenc_wrappers.perception.grid.affordances import NOTHING, AffordanceModel, Context
+from aigenc_wrappers.perception.grid.affordances import AffordanceModel
 from aigenc_wrappers.perception.grid.agenda import ACT, FACE, PUT, Agenda
 from aigenc_wrappers.perception.grid.episode_map import IN_HAND, Thing, adjacent
 
@@ -19,19 +20,23 @@ class Role(NamedTuple):
     """Bare hands can do nothing with it, and there is another just like it."""
 
 
+_role = functools.cache(Role)
+
+
 def roles_of(things: Sequence[Thing], affordances: AffordanceModel, agenda: Agenda) -> list[Role]:
     due = [agenda.due(thing, things) for thing in things]
-    bare = [affordances.known(Context.of(thing.cell, NOTHING)) for thing in things]
-    matters = [thing.leads_on or bool(deeds) for thing, deeds in zip(things, due, strict=True)]
-    cut_off = [thing for thing, matter in zip(things, matters, strict=True) if matter and not thing.within_reach]
-    inert = [n for n, thing in enumerate(things) if not bare[n] and thing.place != IN_HAND]
-    stuck = [things[n].cell for n in inert if matters[n] and things[n].within_reach]
+    bare = [affordances.of(thing.cell) for thing in things]
+    mattering = [n for n, thing in enumerate(things) if thing.leads_on or due[n]]
+    cut_off = [things[n] for n in mattering if not things[n].within_reach]
+    inert = [not bare[n] and thing.place != IN_HAND for n, thing in enumerate(things)]
+    stuck = {things[n].cell for n in mattering if inert[n] and things[n].within_reach}
+    cells = [thing.cell for thing in things]
     roles = [
-        Role(
-            wanted=bool(due[n]),
-            in_the_way=thing.leads_on or any(adjacent(thing, other) for other in cut_off),
-            enabling=any(affordances.known(Context.of(cell, thing.cell)) for cell in stuck),
-            twin=n in inert and sum(other.cell == thing.cell for other in things) > 1,
+        _role(
+            bool(due[n]),
+            thing.leads_on or bool(cut_off and any(adjacent(thing, other) for other in cut_off)),
+            bool(stuck and any(affordances.of(cell, thing.cell) for cell in stuck)),
+            inert[n] and cells.count(thing.cell) > 1,
         )
         for n, thing in enumerate(things)
     ]
@@ -43,7 +48,7 @@ def roles_of(things: Sequence[Thing], affordances: AffordanceModel, agenda: Agen
             thing.within_reach
             and n != held
             and (kinds[n] - {FACE} or (not in_use and (role.in_the_way or role.enabling or None in due[n])))
-            and bare[n].keys() - affordances.known(Context.of(thing.cell, things[held].cell)).keys()
+            and bare[n].keys() - affordances.of(thing.cell, things[held].cell).keys()
             for n, (thing, role) in enumerate(zip(things, roles, strict=True))
         )
         must_go = PUT not in kinds[held] and (needed or bool(kinds[held] & {FACE, ACT}))

@@ -1,16 +1,19 @@
 """The two ways of seeing a grid: from the agent's place, and from above. Each keeps the episode's map."""
 
 import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import Experience
 from aigenc_wrappers.perception.grid import geometry
 from aigenc_wrappers.perception.grid.affordances import NOTHING
 from aigenc_wrappers.perception.grid.cells import AGENT_TYPE, TRODDEN, UNSEEN, Cells, state_of, type_of
 from aigenc_wrappers.perception.grid.episode_map import EpisodeMap
-from aigenc_wrappers.perception.grid.geometry import MOTIONS, Pose
-from aigenc_wrappers.perception.grid.terrain import TerrainModel
+from aigenc_wrappers.perception.grid.geometry import MOTIONS, Flags, Pose
+from aigenc_wrappers.perception.grid.terrain import TerrainModel, count_departures, count_sightings
 
 _RULED_OUT = 1_000_000
+_ANY_TURN = -1
 _USUAL_VIEW = 7
 
 
@@ -18,46 +21,65 @@ class FirstPerson:
     """The agent stands in the middle of the bottom row and faces up, and its cell shows what it carries."""
 
     def __init__(self, view: Cells, compass: int | None, terrain: TerrainModel) -> None:
-        self._view, self._compass, self._terrain = view, compass, terrain
-        self.range = len(view)
-        self._own_cell = (len(view) // 2, len(view) - 1)
+        self._terrain, self.range = terrain, len(view)
+        self._contradictions = np.zeros(len(MOTIONS), np.int32)
+        self._hold(view, compass)
         terrain.see_ground(self.in_hand)  # most episodes start with empty hands, and those show as bare ground
-        terrain.see(view, self._own_cell)
+        terrain.see(view, (len(view) // 2, len(view) - 1))
         self.map = EpisodeMap(len(view))
-        self.map.paint(view)
-
-    @property
-    def ahead(self) -> int:
-        return self._view.item(self.range // 2, -2)
-
-    @property
-    def in_hand(self) -> int:
-        return self._view.item(self._own_cell)
+        _paint(self.map.grid, self.map.stood, self.map.pose, view, terrain.counts, terrain.is_restless)
 
     def see(self, view: Cells, compass: int | None, action: int) -> list[int]:
         """Take in the next view. Returns, for each motion, how many cells speak against it."""
-        terrain = self._terrain
-        if (view.item(self._own_cell), view.item(self.range // 2, -2)) == (self.ahead, self.in_hand):
-            terrain.see_exchange(self.ahead, self.in_hand)
-        terrain.see(view, self._own_cell)
-        counts: list[int] = geometry.contradictions(
-            self.map.grid, *self.map.pose, view, self._view, terrain.is_terrain, terrain.is_restless
-        ).tolist()
-        if compass is not None and self._compass is not None:
-            turn = (compass - self._compass) % 4
-            counts = [n if motion[2] == turn else _RULED_OUT for n, motion in zip(counts, MOTIONS, strict=True)]
-        self._view, self._compass = view, compass
+        terrain, last_view, ahead, in_hand = self._terrain, self._view, self.ahead, self.in_hand
+        turn = _ANY_TURN if compass is None or self._compass is None else (compass - self._compass) % 4
+        self._hold(view, compass)
+        if self.in_hand == ahead and self.ahead == in_hand:
+            terrain.see_exchange(ahead, in_hand)
+        known = terrain.counts, terrain.is_terrain, terrain.is_restless
+        _compare(self.map.grid, self.map.pose, view, last_view, turn, *known, self._contradictions)
+        counts: list[int] = self._contradictions.tolist()
         return counts
 
     def settle(self, motion: int, trust_map: bool) -> None:
         """Bring the map up to date, now that the motion is known."""
-        self._terrain.compare(self.map.grid, geometry.moved(*self.map.pose, motion), self._view)
-        if trust_map:
-            self.map.move(motion)
-            self.map.forget(self._terrain.is_restless)
-        else:
-            self.map.restart()
-        self.map.paint(self._view)
+        chart, terrain = self.map, self._terrain
+        chart.move(motion)
+        if not trust_map:
+            count_departures(chart.grid, *chart.pose, self._view, terrain.counts)
+            chart.restart()
+        _paint(chart.grid, chart.stood, chart.pose, self._view, terrain.counts, terrain.is_restless)
+
+    def _hold(self, view: Cells, compass: int | None) -> None:
+        self._view, self._compass, middle = view, compass, self.range // 2
+        self.ahead: int = view.item(middle, -2)
+        self.in_hand: int = view.item(middle, -1)
+
+
+@njit(cache=True)
+def _compare(
+    grid: Cells,
+    pose: Pose,
+    view: Cells,
+    last_view: Cells,
+    turn: int,
+    counts: NDArray[np.float64],
+    is_terrain: Flags,
+    is_restless: Flags,
+    contradictions: Cells,
+) -> None:
+    count_sightings(view, len(view) // 2, len(view) - 1, counts, is_terrain, is_restless)
+    for motion in range(len(MOTIONS)):
+        contradictions[motion] = 0 if turn in (_ANY_TURN, MOTIONS[motion][2]) else _RULED_OUT
+    geometry.count_contradictions(grid, pose, view, last_view, is_terrain, is_restless, contradictions)
+
+
+@njit(cache=True)
+def _paint(grid: Cells, stood: Flags, pose: Pose, view: Cells, counts: NDArray[np.float64], is_restless: Flags) -> None:
+    count_departures(grid, *pose, view, counts)
+    geometry.forget(grid, is_restless)
+    geometry.paint(grid, *pose, view)
+    stood[pose] = True
 
 
 def overhead_pose(world: Cells, compass: int | None) -> Pose | None:
@@ -83,7 +105,7 @@ class Overhead:
 
     @property
     def ahead(self) -> int:
-        return self.map.grid.item(geometry.offset(*self.map.pose, 1, 0))
+        return self.map.grid.item(self.map.place_ahead)
 
     def see(self, world: Cells, pose: Pose, action: int) -> list[int]:
         before, faced = self.map.pose, self.ahead
