@@ -49,13 +49,13 @@ def pretrain(
         steps: Env steps in all, each of which gives a frame. The count is stored with the model.
         updates: Gradient steps, on 16 frames each.
         n_envs: How many envs play, if `env` is an id or a function.
-        device: "auto" is a CUDA GPU if there is one.
+        device: Where it trains. An update is large enough that "auto" is a CUDA GPU if there is one.
         picture: Where to write a PNG of some frames and their masks.
         progress: Called with "playing" or "training", how much of that is done, and its total.
     """
     from aigenc_wrappers.devices import find_device
     from aigenc_wrappers.perception.pixels.slots.model import SlotModel, freeze
-    from aigenc_wrappers.perception.pixels.slots.training import fit
+    from aigenc_wrappers.perception.pixels.slots.training import WORK, fit
     from aigenc_wrappers.report.masks import draw_masks
 
     check_count("slots", slots, 1, MAX_SLOTS)
@@ -67,7 +67,7 @@ def pretrain(
     _check_memory(memory)
     if picture is not None:
         _check_writable(picture)
-    found = find_device(device)
+    found = find_device(device, work=WORK)
 
     canvases, samples = _collect(env, n_envs, steps, int(seed), lambda done: progress("playing", done, steps))
     network = fit(canvases, int(slots), updates, int(seed), found, lambda done: progress("training", done, updates))

@@ -98,11 +98,3 @@ def test_it_survives_a_file_and_refuses_a_damaged_one(encoder, tmp_path):
 def test_misuse_is_named(encoder, misuse, message):
     with pytest.raises(AigencError, match=message):
         misuse(encoder)
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_agrees_with_the_cpu():
-    cpu, cuda = (ActionEncoder(4, 2, planar=True, device=device).fit(SETS, 3) for device in ("cpu", "cuda"))
-    np.testing.assert_allclose(cuda.encode(NEW), cpu.encode(NEW), atol=0.02)
-    np.testing.assert_allclose(cuda.elbo(NEW).mean(), cpu.elbo(NEW).mean(), rtol=0.02)

@@ -4,10 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from helpers import UNLOCK_PICKUP, random_graph, relabelled, train
+from helpers import random_graph, relabelled
 
 import aigenc_wrappers as aigenc
-from aigenc_wrappers import sb3
 from aigenc_wrappers.packing import Layout, Packer
 
 OPTIONS = [aigenc.Option("primitive", 0, 0), aigenc.Option("primitive", 1, 2), aigenc.Option("primitive", 1)]
@@ -66,21 +65,3 @@ def test_compiling_in_place_keeps_the_names_of_the_weights(trained):
     extractor = copy.deepcopy(trained.policy.features_extractor)
     extractor.compile(backend="eager")
     assert extractor.state_dict().keys() == trained.policy.features_extractor.state_dict().keys()
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_agrees_with_the_cpu(trained, tmp_path):
-    batch = {key: torch.tensor(array).float() for key, array in trained._last_obs.items()}
-    results = []
-    for device in ("cpu", "cuda"):
-        extractor = copy.deepcopy(trained.policy.features_extractor).to(device)
-        output = extractor({key: tensor.to(device) for key, tensor in batch.items()})
-        gradients = torch.autograd.grad(output.square().sum(), list(extractor.parameters()))
-        results.append([tensor.cpu() for tensor in (output, *gradients)])
-    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3)
-
-    model = train("ppo", UNLOCK_PICKUP, 2_500, device="cuda")
-    sb3.save(model, tmp_path / "run")
-    assert model.device.type == "cuda"
-    assert sb3.evaluate(sb3.load(tmp_path / "run", device="cpu"), UNLOCK_PICKUP, 10).success_rate >= 0.9

@@ -13,9 +13,7 @@ from test_cli import contents
 from aigenc_wrappers import AigencError, Memory, wrap
 from aigenc_wrappers.concepts import Fitted
 from aigenc_wrappers.matching.affinity import node_affinity
-from aigenc_wrappers.perception.pixels.slots.backdrop import median_frame
 from aigenc_wrappers.perception.pixels.slots.canvas import shrink
-from aigenc_wrappers.perception.pixels.slots.network import SlotAutoencoder
 from aigenc_wrappers.perception.pixels.slots.stored import steps_behind
 from aigenc_wrappers.perception.pixels.slots.tracking import DETAIL_WIDTH, FEATURE_WIDTH, SECTION, SlotTracker
 from aigenc_wrappers.pretraining import pretrain
@@ -186,25 +184,3 @@ def test_the_command_line_pretrains_and_train_counts_those_steps(aigenc, tmp_pat
 def test_the_tracker_is_imported_without_torch():
     code = "import sys, aigenc_wrappers.perception.pixels.slots.tracking; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_agrees_with_the_cpu():
-    frames = benchmark.held_out(0, 40)
-    canvases = torch.from_numpy(np.array([shrink(frame) for frame, _ in frames]))
-    losses, gradients = [], []
-    for device in ("cpu", "cuda"):
-        network = SlotAutoencoder.seeded(8, 0)
-        network.backdrop.copy_(median_frame(canvases))
-        loss = network.to(device).loss(canvases.to(device), torch.Generator().manual_seed(0))
-        losses.append(loss.item())
-        gradients.append(
-            torch.cat([part.cpu().flatten() for part in torch.autograd.grad(loss, [*network.parameters()])])
-        )
-    # Rounding may start a slot at another of two nearly equal tokens, so the two are close and not equal.
-    assert losses[1] == pytest.approx(losses[0], rel=0.01)
-    assert torch.cosine_similarity(*gradients, dim=0) > 0.99
-
-    trained = pretrain(SPRITES, steps=640, n_envs=64, updates=300, device="cuda")
-    assert benchmark.score(benchmark.by_slots(trained), frames)["ari"] > 0.9

@@ -43,17 +43,24 @@ class ConceptualSpace:
 
     @classmethod
     def fit(
-        cls, features: ArrayLike, affordances: ArrayLike, domains: Sequence[int] | None = None, joins: ArrayLike = ()
+        cls,
+        features: ArrayLike,
+        affordances: ArrayLike,
+        domains: Sequence[int] | None = None,
+        joins: ArrayLike = (),
+        *,
+        device: str = "auto",
     ) -> ConceptualSpace:
         """Train on a row for each concept, with values of about 0 to 1. An unknown affordance is NaN.
 
-        The same data gives the same space. By default all the features are one domain.
+        By default all the features are one domain. It trains on `device`, which by default is a GPU only for a large
+        space, and then runs on the CPU. Trained on the CPU, the same data gives the same space.
         """
         from aigenc_wrappers.blending.vae import train_vae
 
         data = _checked(features, affordances, domains, joins)
         for pressure in _PRESSURES:
-            vae = train_vae(data["features"], data["affordances"], data["domains"].tolist(), pressure)
+            vae = train_vae(data["features"], data["affordances"], data["domains"].tolist(), pressure, device)
             space = cls(data | {_WEIGHTS + name: weight.numpy() for name, weight in vae.state_dict().items()})
             if not space.collapsed:
                 break

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from aigenc_wrappers.blending.training import minimise
+from aigenc_wrappers.devices import dense_work, find_device
 from aigenc_wrappers.isolation import apart
 
 LATENT, HIDDEN = 4, 24  # for each domain
@@ -57,24 +58,32 @@ class Vae(nn.Module):
 
 
 def train_vae(
-    features: NDArray[np.float32], affordances: NDArray[np.float32], domains: Sequence[int], pressure: float
+    features: NDArray[np.float32],
+    affordances: NDArray[np.float32],
+    domains: Sequence[int],
+    pressure: float,
+    device: str = "auto",
 ) -> Vae:
+    """The result is on the CPU. So is the generator of the noise, so that every device sees the same."""
     with apart():
         vae = Vae(domains, affordances.shape[1])
-        looks, effects = torch.tensor(features), torch.tensor(affordances)
+        found = find_device(device, work=dense_work(vae, len(features)))
+        vae.to(found)
+        looks, effects = torch.tensor(features, device=found), torch.tensor(affordances, device=found)
         # A column counts the same however few concepts it is known for.
         known = ~effects.isnan()
         weights, effects = known * len(looks) / known.sum(dim=0).clamp(min=1), effects.nan_to_num()
 
         def loss(progress: float) -> Tensor:
             mean, log_variance = vae.mean(looks), vae.log_variance(looks)
-            decoded_looks, decoded_effects = vae.decode(mean + torch.randn_like(mean) * (log_variance / 2).exp())
+            noise = torch.randn(mean.shape).to(found)
+            decoded_looks, decoded_effects = vae.decode(mean + noise * (log_variance / 2).exp())
             error = (decoded_looks - looks).square().sum() + ((decoded_effects - effects).square() * weights).sum()
             divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum() / 2
             return (error / (2 * _NOISE**2) + pressure * min(progress / _ANNEALED_BY, 1) * divergence) / len(looks)
 
         minimise(vae, loss, _STEPS, _RATE)
-    return vae
+        return vae.cpu()
 
 
 def load_vae(domains: Sequence[int], n_affordances: int, weights: Mapping[str, NDArray[Any]]) -> Vae:

@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedCo
 from aigenc_wrappers.commands import folder
 from aigenc_wrappers.commands.score import use_device
 from aigenc_wrappers.perception.pixels.slots.stored import SECTION, steps_behind
+from aigenc_wrappers.perception.pixels.slots.training import WORK
 from aigenc_wrappers.pretraining import pretrain
 
 _UNITS = {"playing": "random steps", "training": "updates"}
@@ -18,7 +19,7 @@ def pretrain_run(
     console: Console, env_id: str, asked: dict[str, int], out: Path | None, memory: Path | None, device: str
 ) -> None:
     """`asked` holds the settings of `pretrain` that the user gave."""
-    found = use_device(device)
+    found = use_device(device, WORK)
     out = folder.for_pretraining(out, env_id)
     earlier = None if memory is None else folder.memory_in(memory)
     count = TextColumn("{task.completed:,}/{task.total:,} {task.description}")

@@ -17,10 +17,10 @@ from aigenc_wrappers.sb3.runs import read_notes
 from aigenc_wrappers.wrappers.vector import EnvSource
 
 
-def use_device(device: str) -> torch.device:
-    """SB3 falls back to the CPU in silence, so a device that is not there is refused here."""
+def use_device(device: str, work: float = 0) -> torch.device:
+    """Refuses a device that is not there, before anything is built."""
     torch.set_num_threads(1)  # the networks are too small to gain from more, and lose much on a busy machine
-    return find_device(device, "--device")
+    return find_device(device, "--device", work)
 
 
 def score_run(

@@ -14,11 +14,12 @@ from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
+from aigenc_wrappers.devices import find_device
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing import Layout, layout_of
 from aigenc_wrappers.sb3 import policies
 from aigenc_wrappers.sb3.buffers import COUNTERPARTS
-from aigenc_wrappers.sb3.extractor import GraphExtractor
+from aigenc_wrappers.sb3.extractor import GraphExtractor, extractor_work
 from aigenc_wrappers.sb3.plain import plain_settings
 from aigenc_wrappers.sb3.vec_env import Recast, as_vec_env, call_on_stacks, refuse_normalising, sharing_of
 from aigenc_wrappers.wrappers import PackGraph
@@ -42,6 +43,7 @@ _PPO = _ON_POLICY | {"batch_size": 64, "n_epochs": 4, "learning_rate": 1e-3}
 _REPLAY = {"buffer_size": 100_000, "batch_size": 64, "learning_starts": 0, "learning_rate": 3e-4}
 _Q = _REPLAY | {"exploration_initial_eps": 0.01, "exploration_final_eps": 0.01, "target_update_interval": 500}
 _ACTOR_CRITIC = _REPLAY | {"policy_kwargs": {"net_arch": [64, 64]}}
+_STOCK_BATCH = 256
 _DISCRETE, _BOX = gym.spaces.Discrete, gym.spaces.Box
 _BEYOND: dict[str, Any] = {"maskable_ppo": _BOX, "ars": gym.spaces.MultiDiscrete | gym.spaces.MultiBinary}
 
@@ -84,10 +86,24 @@ def make_model(algo: str, env: gym.Env[Any, Any] | VecEnv, seed: int | None = No
     Args:
         algo: A key of `ALGORITHMS`, such as "ppo".
         env: A wrapped env, or a VecEnv of them. The model sees it through whatever spaces the algorithm needs.
-        overrides: For the stock class. `policy_kwargs` are merged with ours.
+        overrides: For the stock class. `policy_kwargs` are merged with ours. `device="auto"`, the default, is a GPU
+            only if a batch is large enough to gain from one.
     """
     venv = adapted(algo, env)
-    return attach(ALGORITHMS[algo].stock(env=venv, **algo_kwargs(algo, venv, seed=seed, **overrides)))
+    settings = algo_kwargs(algo, venv, seed=seed, **overrides)
+    work = batch_work(settings | {"observation_space": venv.observation_space, "n_envs": venv.num_envs})
+    settings["device"] = find_device(settings.get("device", "auto"), work=work)
+    return attach(ALGORITHMS[algo].stock(env=venv, **settings))
+
+
+def batch_work(settings: dict[str, Any]) -> float | None:
+    """The extractor's multiply-adds for a batch, from a model's attributes. None if it is not our extractor."""
+    policy = settings.get("policy_kwargs", {})
+    if policy.get("features_extractor_class") is not GraphExtractor:
+        return None
+    usual = _STOCK_BATCH if "buffer_size" in settings else settings.get("n_steps", 1) * settings["n_envs"]
+    work = extractor_work(layout_of(settings["observation_space"]), **policy.get("features_extractor_kwargs") or {})
+    return (settings.get("batch_size") or usual) * work
 
 
 def adapted(algo: str, env: gym.Env[Any, Any] | VecEnv) -> VecEnv:

@@ -1,5 +1,6 @@
 """The graph network, as a Stable-Baselines3 features extractor."""
 
+import math
 from typing import Any
 
 import gymnasium as gym
@@ -8,13 +9,23 @@ from stable_baselines3.common.preprocessing import get_flattened_obs_dim
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from aigenc_wrappers.packing import layout_of
+from aigenc_wrappers.packing import Layout, layout_of
 from aigenc_wrappers.packing.layout import SLOT_VALUES
 from aigenc_wrappers.sb3.lineage import LineageGuard
 from aigenc_wrappers.sb3.senses import ImageReader, SceneReader, Standardiser
 
 _EMPTY_SLOT_PRIORITY = -3.0
 _RECALLED = slice(SLOT_VALUES.index("confidence"), SLOT_VALUES.index("harm") + 1)
+
+
+def extractor_work(layout: Layout, width: int = 32, rounds: int = 2, slot_width: int = 16) -> float:
+    """About how many multiply-adds `GraphExtractor` spends on an observation with no padding."""
+    images = layout.graph.scene.images if layout.graph.scene else ()
+    work = sum(ImageReader.work(shape) for shape, _ in images)
+    if layout.max_nodes:
+        work += width * (math.prod(layout.fields["nodes"].shape) + 3 * width * rounds * layout.max_nodes)
+        work += width * (math.prod(layout.fields["edge_features"].shape) + 2 * rounds * layout.max_edges)
+    return work + (not layout.is_plain) * layout.n_slots * width * (2 * width + len(SLOT_VALUES) + slot_width)
 
 
 class GraphExtractor(BaseFeaturesExtractor):
@@ -112,7 +123,7 @@ class GraphExtractor(BaseFeaturesExtractor):
 
         for message, update in zip(self.messages, self.updates, strict=True):
             sent = (message(states).index_select(0, senders) + relation).relu()
-            received = torch.zeros_like(states).index_add(0, receivers, sent) * scale
+            received = torch.zeros_like(states).index_add(0, receivers, sent.to(states.dtype)) * scale
             states = (states + update(torch.cat([states, received], dim=1))).relu()
         return states.view(batch, max_nodes, self.width) * present, present
 

@@ -16,12 +16,13 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.save_util import json_to_data
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
+from aigenc_wrappers.devices import find_device
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.files import atomic_write
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.memory.storage import require_version
 from aigenc_wrappers.packing import layout_of
-from aigenc_wrappers.sb3.algorithms import ALGORITHMS, adapted, attach
+from aigenc_wrappers.sb3.algorithms import ALGORITHMS, adapted, attach, batch_work
 from aigenc_wrappers.sb3.lineage import fits
 from aigenc_wrappers.sb3.vec_env import MemoryVecEnv, call_on_stacks, monitored, refuse_normalising, sharing_of
 from aigenc_wrappers.wrappers.base import outermost
@@ -118,17 +119,18 @@ def load(
     Args:
         env: To train on: an unwrapped env, an id or a factory. It gets the saved wrappers and the saved memory.
         n_envs: How many to make from an id or a factory.
+        device: As for `make_model`.
     """
     content, header = _open(path)
     memory = _saved_memory(content, path)
     with zipfile.ZipFile(content) as archive:
         recipe: Recipe = pickle.loads(archive.read(_RECIPE))
         settings = json_to_data(archive.read("data").decode())
-    stock = ALGORITHMS[header["algo"]].stock
+    stock, found = ALGORITHMS[header["algo"]].stock, find_device(device, work=batch_work(settings))
     if env is None:
         # HerReplayBuffer cannot be built without an env, so `set_env` builds it.
         placeholder: dict[str, Any] = {"replay_buffer": False} if _uses_hindsight(settings) else {}
-        model = stock.load(content, device=device, **placeholder)
+        model = stock.load(content, device=found, **placeholder)
         vars(model).update(dict.fromkeys(placeholder))
         vars(model.policy)[_LOADED_WITH] = memory, recipe
     elif isinstance(env, VecEnv):
@@ -138,7 +140,7 @@ def load(
         )
     else:
         venv = _stacks(env, n_envs, recipe, memory)
-        model = stock.load(content, env=venv, device=device)
+        model = stock.load(content, env=venv, device=found)
     return attach(model)
 
 

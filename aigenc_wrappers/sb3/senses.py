@@ -82,5 +82,10 @@ class ImageReader(nn.Module):
         layers += [nn.Conv2d(channels, 64, tuple(kernel.tolist())), nn.ReLU(), nn.Flatten()]
         self.layers = nn.Sequential(*layers, nn.Linear(64 * int((sides - kernel + 1).prod()), width), nn.ReLU())
 
+    @staticmethod
+    def work(shape: tuple[int, int, int]) -> int:
+        """About how many multiply-adds an image takes: in the first layer, and in all the others."""
+        return shape[1] * shape[2] * (128 * shape[0] + 1000)
+
     def forward(self, images: Tensor) -> Tensor:
         return self.layers(images * self._scale)

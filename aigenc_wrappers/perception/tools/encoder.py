@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from aigenc_wrappers.devices import find_device
+from aigenc_wrappers.devices import dense_work, find_device
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.isolation import apart
 from aigenc_wrappers.perception.tools.network import CLIP_LATENT, Statistician
-from aigenc_wrappers.perception.tools.training import train
+from aigenc_wrappers.perception.tools.training import SETS, train
 from aigenc_wrappers.perception.tools.view import CODE_WIDTH
 
 Array = NDArray[np.float32]
@@ -29,7 +29,7 @@ class ActionEncoder:
         planar: Whether a frame is (x, y) vectors side by side, the first of them a place relative to the thing. Then
             what is learned at one angle carries over to the others.
         seed: On the CPU, the same seed and data give the same encoder.
-        device: Where it runs: "cpu", "cuda" or "auto".
+        device: Where it runs: "cpu", "cuda" or "auto", with which each `fit` chooses by the size of its sets.
 
     Attributes:
         updates: How many gradient steps it has had.
@@ -40,7 +40,8 @@ class ActionEncoder:
             _check_count(name, value, least)
         if planar and width % 2:
             raise AigencError(f"A planar frame is pairs of x and y, so its width cannot be {width}. Leave planar out.")
-        self.device, self.updates, self._seed = find_device(device), 0, int(seed)
+        self._asked, self.device = device, find_device(device, work=0)
+        self.updates, self._seed = 0, int(seed)
         with apart(self._seed):
             self._network = Statistician(int(frames), int(width), bool(planar)).to(self.device)
 
@@ -54,6 +55,9 @@ class ActionEncoder:
         first = 0 if planned is None else self.updates
         with apart(self._seed + self.updates):
             data = self._sets(sets)
+            self.device = find_device(self._asked, work=dense_work(self._network, SETS * data.shape[1]))
+            self._network.to(self.device)
+            data = data.to(self.device)
             if not self.updates:
                 self._network.calibrate(data)
             train(self._network, data, range(first, first + updates), planned or updates)
@@ -99,7 +103,7 @@ class ActionEncoder:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], device: str = "cpu") -> ActionEncoder:
-        find_device(device)
+        find_device(device, work=0)
         try:
             frames, width, planar, seed, updates = arrays[_SETTINGS].tolist()
             weights = {name: torch.tensor(arrays[name], device="cpu") for name in arrays if name != _SETTINGS}

@@ -39,7 +39,7 @@ class ToolPerceiver(Perceiver):
         if device != "cpu":
             from aigenc_wrappers.devices import find_device
 
-            find_device(device)
+            find_device(device, work=0)
         self._updates, self._device = updates, device
 
     def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace | None:

@@ -5,7 +5,8 @@ from torch import Tensor
 
 from aigenc_wrappers.perception.tools.network import Clips, Statistician
 
-_SETS, _RATE, _WARM_UP = 12, 5e-3, 5
+SETS = 12  # in a batch
+_RATE, _WARM_UP = 5e-3, 5
 _LAST_RATE = 0.05  # as a share of the first, for a model that goes on learning
 _ANNEALING = 1000  # updates before the code's KL term counts in full, a guard against posterior collapse
 _MOMENTUM, _MOST_GRADIENT = 0.9, 5.0
@@ -18,7 +19,7 @@ def train(network: Statistician, sets: Tensor, updates: range, planned: int) -> 
     momenta = {p: torch.zeros_like(p) for p in parameters if p.ndim == 2 and min(p.shape) >= _NARROWEST_MATRIX}
     adam = torch.optim.Adam([p for p in parameters if p not in momenta], betas=(_MOMENTUM, 0.99), fused=True)
     for done, update in enumerate(updates):
-        progress, chosen = update / planned, torch.randint(len(sets), (_SETS,))
+        progress, chosen = update / planned, torch.randint(len(sets), (SETS,))
         terms = network.terms(Clips(*(part[chosen] for part in clips)))
         # A clip's frames are far from independent, and counted in full they would drown the priors.
         fit = terms.log_likelihood / (network.frames - 1)

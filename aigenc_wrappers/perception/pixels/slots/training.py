@@ -11,6 +11,8 @@ from aigenc_wrappers.perception.pixels.slots.network import SlotAutoencoder
 
 _BATCH, _RATE, _WARM_UP = 16, 3e-3, 30
 _MOST_GRADIENT = 100.0
+WORK = _BATCH * 9_000_000
+"""The multiply-adds of a batch's forward pass, most of them in the encoder's convolutions."""
 
 
 @torch.inference_mode(False)
