@@ -1,10 +1,9 @@
 """Recovery from a change of rules, and false alarms where nothing changes.
 
-python benchmarks/change.py [cartpole] [grids] [alarms] [report] [--seeds 7000 7100] [--only TEXT]
+python benchmarks/change.py [cartpole] [grids] [alarms] [long-alarms] [report] [--seeds 7000 7100] [--only TEXT]
 """
 
 import argparse
-import csv
 import time
 from collections import defaultdict
 from functools import partial
@@ -26,7 +25,7 @@ from aigenc_wrappers import sb3
 
 SEEDS = range(7000, 7500, 100)
 RESULTS = Path(__file__).parent / "results" / "change"
-POLE_BUDGET, POLE_WINDOW, POLE_THRESHOLD, GRID_BUDGET, ALARM_STEPS = 100_000, 10, 475, 15_000, 20_000
+POLE_BUDGET, POLE_WINDOW, POLE_THRESHOLD, GRID_BUDGET = 100_000, 10, 475, 15_000
 
 
 def wrapped(make, seed, algo="ppo", n_envs=N_ENVS, **settings):
@@ -151,8 +150,8 @@ def through_phases(phases, world, agent, seed):
     return run.lines()
 
 
-def false_alarms(make, seed):
-    model = wrapped(make, seed, "a2c").learn(10**9, callback=sb3.StopAfterEnvSteps(ALARM_STEPS))
+def false_alarms(make, budget, seed):
+    model = wrapped(make, seed, "a2c").learn(10**9, callback=sb3.StopAfterEnvSteps(budget))
     agents = model.env.get_attr("agent")
     steps, novelty = (sum(agent.counters[name] for agent in agents) for name in ("primitive_steps", "novelty"))
     alarms = sum(agent.watch.changes for agent in agents)
@@ -170,7 +169,8 @@ JOBS = {
         for task, world in GRIDS.items()
         for name, agent in GRID_AGENTS.items()
     },
-    "alarms": {name: partial(false_alarms, make) for name, make in UNCHANGED.items()},
+    "alarms": {name: partial(false_alarms, make, 20_000) for name, make in UNCHANGED.items()},
+    "long-alarms": {name: partial(false_alarms, make, 100_000) for name, make in UNCHANGED.items()},
 }
 
 
@@ -179,7 +179,7 @@ def report(suite, lines):
     for line in lines:
         rows[line["row"]][line.get("phase")].append(line)
     for row, phases in rows.items():
-        if suite == "alarms":
+        if suite.endswith("alarms"):
             print(f"| {row} |", *(f"{sum(int(line[key]) for line in phases[None]):,} |" for key in ("steps", "alarms")))
             continue
         cells = []
@@ -198,18 +198,13 @@ def main(arguments=None):
     parser.add_argument("--results", type=Path, default=RESULTS, help="a folder of CSV files; runs in it are skipped")
     arguments = parser.parse_args(arguments)
     torch.set_num_threads(1)
-    arguments.results.mkdir(parents=True, exist_ok=True)
     for suite in JOBS:
         path = arguments.results / f"{suite}.csv"
         done = {(line["row"], int(line["seed"])) for line in store.read(path)}
         jobs = [(row, seed) for row in JOBS[suite] for seed in arguments.seeds if arguments.only in row]
         for row, seed in (job for job in jobs if suite in arguments.suites and job not in done):
             lines = [{"row": row, "seed": seed} | line for line in JOBS[suite][row](seed)]
-            with path.open("a", newline="") as file:
-                writer = csv.DictWriter(file, lines[0], lineterminator="\n")
-                if not file.tell():
-                    writer.writeheader()
-                writer.writerows(lines)
+            store.write(path, [*store.read(path), *lines], list(lines[0]))
         if "report" in arguments.suites:
             report(suite, [line for line in store.read(path) if int(line["seed"]) in arguments.seeds])
 
