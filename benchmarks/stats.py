@@ -37,3 +37,8 @@ def spread(values, stopped=False):
     values = np.asarray(values, float)
     pairs = zip(_statistics(values), _statistics(np.where(stopped, _NEVER, values)), strict=True)
     return Spread(*(Figure(float(value), bool(worst > value)) for value, worst in pairs))
+
+
+def ranged(values, stopped=False, spec=",.0f"):
+    figures = spread(values, stopped)
+    return f"{figures.median:{spec}} ({figures.least:{spec}} to {figures.greatest:{spec}})"

@@ -56,7 +56,9 @@ class ConceptGraph:
         self.ids: tuple[Hashable, ...] = tuple(range(len(self)) if ids is None else ids)
         if len(self.ids) != len(self) or len(set(self.ids)) != len(self):
             raise AigencError(f"The graph has {len(self)} nodes but its ids are {self.ids}. Give each node its own id.")
-        self.scene, self.images = _table("scene", np.reshape(scene, (1, -1)))[0], tuple(images)
+        has_scene = not isinstance(scene, tuple) or len(scene)
+        self.scene = _table("scene", np.reshape(scene, (1, -1)))[0] if has_scene else np.zeros(0, np.float32)
+        self.images = tuple(images)
         self.recalled: NDArray[np.bool_] = np.zeros(len(self), dtype=bool)
         self.recalled_edges: NDArray[np.bool_] = np.zeros(len(self.edges), dtype=bool)
         self.blended: tuple[int, ...] = ()
@@ -193,7 +195,7 @@ def _table(name: str, values: ArrayLike | None, rows: int | None = None) -> NDAr
     if table.ndim != 2 or rows not in (None, len(table)):
         expected = f"({'nodes' if rows is None else rows}, width)"
         raise AigencError(f"The graph's {name} have shape {table.shape}. Give them the shape {expected}.")
-    if not np.isfinite(table).all():
+    if np.count_nonzero(np.isfinite(table)) < table.size:  # quicker than all()
         row = np.argwhere(~np.isfinite(table))[0, 0]
         raise AigencError(
             f"Row {row} of the graph's {name} holds NaN or an infinite value: {table[row]}. "
@@ -207,7 +209,7 @@ def _edge_list(edges: ArrayLike, n_nodes: int, n_kinds: int) -> NDArray[np.int32
     if table.size == 0:
         return np.zeros((0, 3), dtype=np.int32)
     well_formed = table.ndim == 2 and table.shape[1] == 3 and table.dtype.kind in "iu"
-    if not well_formed or table.min() < 0 or (table >= (n_nodes, n_nodes, n_kinds)).any():
+    if not well_formed or np.count_nonzero((table < 0) | (table >= (n_nodes, n_nodes, n_kinds))):
         raise AigencError(
             "Each edge must be three integers (source, target, kind), "
             f"with nodes below {n_nodes} and kinds below {n_kinds}."

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import struct
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from aigenc_wrappers.packing.layout import NODE_FLAGS, PRIORITY_UNIT, SLOT_BOUND
 from aigenc_wrappers.packing.stamp import stamp
 
 _PRIORITY = operator.attrgetter("priority")
+_TEN = np.float32(10)
 
 
 class Packer:
@@ -24,6 +26,7 @@ class Packer:
     def __init__(self, layout: Layout, dropped: Counter[str]) -> None:
         self.layout = layout
         self._dropped, self._stamp_unit = dropped, layout.fields["lineage"].dtype(layout.stamp_unit)
+        self._rows = [(name, math.prod(field.shape), np.dtype(field.dtype)) for name, field in layout.fields.items()]
         self._lineage: bytes | None = None
         self._kind_number = {kind: number for number, kind in enumerate(layout.graph.option_kinds, start=1)}
 
@@ -42,42 +45,43 @@ class Packer:
         self, graph: ConceptGraph, slots: Sequence[Option], rewards: Sequence[float], lineage: bytes | None
     ) -> Any:
         """A new observation: SB3 keeps the last one of an episode, so arrays cannot be reused."""
-        arrays = {name: np.zeros(field.shape, field.dtype) for name, field in self.layout.fields.items()}
-        kept = self._write_graph(arrays, graph, slots) if len(graph) else None
+        arrays = {name: np.zeros(size, dtype) for name, size, dtype in self._rows}
+        kept = self._write_graph(arrays, graph, slots) if len(graph.features) else None
         if slots:
             best = max(map(_PRIORITY, slots))
-            values = np.array([value for option in slots for value in _slot_values(option, best)], np.float64)
-            arrays["slot_values"].ravel()[: len(values)] = np.minimum(np.maximum(values, -SLOT_BOUND), SLOT_BOUND)
+            _write(arrays["slot_values"], [value for option in slots for value in _slot_values(option, best)])
         if slots and "slot_links" in arrays:
-            links: list[int] = []
+            links: list[float] = []
             for kind, action, target, *_ in slots:
                 node = target if kept is None or target == NO_TARGET else kept.item(target)
                 links += self._kind_number[kind], action + 1, node + 1
-            arrays["slot_links"].ravel()[: len(links)] = links
+            _write(arrays["slot_links"], links)
         if "last_option" in arrays:
             arrays["last_option"][: 1 + len(rewards)] = len(rewards), *rewards
         if "scene" in arrays:
             width = len(graph.scene)
             arrays["scene"][:width] = graph.scene
-            arrays["scene"][width : width + len(graph.outlook)] = np.arcsinh(graph.outlook) / 10
+            if len(graph.outlook):
+                arrays["scene"][width : width + len(graph.outlook)] = np.arcsinh(graph.outlook) / _TEN
             for number, image in enumerate(graph.images):
-                arrays[f"image{number}"][:] = image
+                arrays[f"image{number}"].reshape(image.shape)[:] = image
         if lineage is not None:
             if lineage != self._lineage:
                 self._lineage, self._stamp = lineage, stamp(lineage) * self._stamp_unit
             arrays["lineage"] = self._stamp.copy()
-        return self.layout.join({name: array.ravel() for name, array in arrays.items()})
+        return self.layout.join(arrays)
 
     def _write_graph(
         self, arrays: dict[str, NDArray[Any]], graph: ConceptGraph, slots: Sequence[Option]
     ) -> NDArray[np.int64] | None:
         nodes, edges, kept = self._fit(graph, slots)
-        self._write_nodes(arrays["nodes"], graph, nodes)
+        self._write_nodes(arrays["nodes"].reshape(self.layout.max_nodes, -1), graph, nodes)
         table = graph.edges[edges]
-        n_edges = len(table)
-        arrays["edges"][:n_edges, :2] = table[:, :2] if kept is None else kept[table[:, :2]]
-        arrays["edges"][:n_edges, 2] = table[:, 2] + 1 + len(graph.kinds) * graph.recalled_edges[edges]
-        arrays["edge_features"][:n_edges, : graph.edge_features.shape[1]] = graph.edge_features[edges]
+        rows = arrays["edges"][: table.size].reshape(-1, 3)
+        rows[:, :2] = table[:, :2] if kept is None else kept[table[:, :2]]
+        rows[:, 2] = table[:, 2] + np.where(graph.recalled_edges[edges], 1 + len(graph.kinds), 1)
+        features = arrays["edge_features"].reshape(self.layout.max_edges, -1)
+        features[: len(table), : graph.edge_features.shape[1]] = graph.edge_features[edges]
         return kept
 
     def _fit(self, graph: ConceptGraph, slots: Sequence[Option]) -> tuple[Any, Any, NDArray[np.int64] | None]:
@@ -125,9 +129,14 @@ def _by_relevance(graph: ConceptGraph, slots: Sequence[Option]) -> list[int]:
     return list(dict.fromkeys([*targets, *graph.blended, *others]))
 
 
-def _slot_values(option: Option, best_priority: float) -> tuple[float, ...]:
+def _write(row: NDArray[Any], values: list[float]) -> None:
+    """For a short list, this takes a fraction of NumPy's time."""
+    struct.pack_into(f"{len(values)}{row.dtype.char}", row.data, 0, *values)
+
+
+def _slot_values(option: Option, best_priority: float) -> Sequence[float]:
     confidence, mean_return, usefulness, harm = option.recollection
-    return (
+    values = (
         (option.priority - best_priority) / PRIORITY_UNIT,
         math.log1p(option.steps) / 2,
         option.untried,
@@ -138,3 +147,6 @@ def _slot_values(option: Option, best_priority: float) -> tuple[float, ...]:
         harm,
         option.wanted,
     )
+    if math.hypot(*values) <= SLOT_BOUND:
+        return values
+    return [min(max(value, -SLOT_BOUND), SLOT_BOUND) for value in values]

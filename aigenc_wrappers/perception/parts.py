@@ -43,7 +43,7 @@ def checked(value: Any, shape: tuple[int, ...], path: Path) -> NDArray[Any]:
             f"{name_of(path)} has the shape {array.shape}, but its space declares {shape}. "
             "Correct the space, or the wrapper that changes the observation."
         )
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
+    if array.dtype.kind == "f" and np.count_nonzero(np.isfinite(array)) < array.size:
         where = np.argwhere(~np.isfinite(array))[0].tolist()
         raise AigencError(
             f"{name_of(path)} holds NaN or an infinite value, at {where}. Replace or clip such values under the stack."

@@ -49,6 +49,8 @@ class CompleteFromMemory(ConceptWrapper):
         self.relaxed_threshold: float | None = None
         """While this is set, recall uses it in place of `threshold`."""
         self._graph: ConceptGraph | None = None
+        actions = self.agent.primitive_actions
+        self._first_action = int(actions.start) if isinstance(actions, gym.spaces.Discrete) else None
         self._foresight = None
         if (scene := self.graph_space.scene) is not None and not self.agent.has_options:
             n_actions = len(vars(self.layers[0])["primitives"])
@@ -85,9 +87,7 @@ class CompleteFromMemory(ConceptWrapper):
     def _as_option(self, action: Any) -> Option:
         if isinstance(action, Option):
             return action
-        actions = self.agent.primitive_actions
-        discrete = isinstance(actions, gym.spaces.Discrete)
-        return Option(PRIMITIVE, int(action - vars(actions)["start"])) if discrete else Option(PRIMITIVE)
+        return Option(PRIMITIVE) if self._first_action is None else Option(PRIMITIVE, int(action) - self._first_action)
 
     def _complete(self, graph: ConceptGraph) -> ConceptGraph:
         self._graph = graph

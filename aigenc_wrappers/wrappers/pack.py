@@ -22,6 +22,7 @@ DEFAULT_MAX_NODES = 16
 DEFAULT_SLOTS = 8
 _EDGES_PER_NODE = 2.25  # which keeps a million transitions of the default layout under 4 GB
 _EDGES_PER_NODE_OF_ROOM = 8
+_WHOLE_NUMBERS = (int, np.int64)
 
 
 class PackGraph(ConceptWrapper):
@@ -81,6 +82,7 @@ class PackGraph(ConceptWrapper):
         self.observation_space = self.layout.space()
         self._packer = Packer(self.layout, self.agent.counters)
         self._n_choices = int(inner.n) if isinstance(inner, gym.spaces.Discrete) else n_slots if has_options else None
+        self._first_action = int(inner.start) if isinstance(inner, gym.spaces.Discrete) else None
         self._flat_actions = None if has_options or suits_sb3(inner) else FlatActions(inner)
         if self._flat_actions:
             self.action_space = inner = self._flat_actions.space
@@ -122,17 +124,18 @@ class PackGraph(ConceptWrapper):
     def _inner_action(self, action: Any) -> Any:
         if self._n_choices is None:
             return self._flat_actions.restore(action) if self._flat_actions else action
+        choice = int(action) if type(action) in _WHOLE_NUMBERS else self._choice_in(action)
+        if not 0 <= choice < self._n_choices:
+            raise AigencError(f"The action {action!r} is not a slot. Give a whole number below {self._n_choices}.")
+        return self.slots[choice % len(self.slots)] if self._first_action is None else self._first_action + choice
+
+    def _choice_in(self, action: Any) -> int:
+        """The slot that an array names or bids for, or -1."""
+        assert self._n_choices is not None
         number = np.asarray(action)
         if number.size > 1 or (number.dtype.kind == "f" and isinstance(self.action_space, gym.spaces.Box)):
-            priorities = [option.priority for option in self.slots] or None
-            choice = slot_for_box_action(action, self._n_choices, priorities)
-        elif number.size == 1 and number.dtype.kind in "iu" and 0 <= number.item() < self._n_choices:
-            choice = number.item()
-        else:
-            raise AigencError(f"The action {action!r} is not a slot. Give a whole number below {self._n_choices}.")
-        if isinstance(self.env.action_space, gym.spaces.Discrete):
-            return int(self.env.action_space.start) + choice
-        return self.slots[choice % len(self.slots)]
+            return slot_for_box_action(action, self._n_choices, [option.priority for option in self.slots] or None)
+        return int(number.item()) if number.size == 1 and number.dtype.kind in "iu" else -1
 
     def _pack(self, graph: ConceptGraph, terminated: bool = False) -> Any:
         self.graph, self.slots = graph, self._packer.fill_slots(graph.options, self.agent.rng)

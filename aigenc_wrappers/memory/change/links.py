@@ -8,7 +8,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from aigenc_wrappers.concepts.choices import action_numbered, count_choices, number_of
 from aigenc_wrappers.memory.change.contexts import UNKNOWN, Linking, join
@@ -167,6 +166,10 @@ class Permutation(Links):
         self._evidence[:, links] -= self._evidence[self._all, links]
 
     def _best_within(self, linking: Linking, toll: NDArray[np.float64] | float = 0.0) -> NDArray[np.int64]:
+        if UNKNOWN not in linking:
+            return np.array(linking)
+        from scipy.optimize import linear_sum_assignment  # slow to import, and most runs never come here
+
         scores = self._evidence.copy()
         scores[self._all, self.links] += _HABIT + toll
         for own, link in enumerate(linking):

@@ -70,7 +70,8 @@ class Relations:
                 continue
             least = max(self._reliability.failure_rate, 1 / (_tries(own) + 1) ** 2)
             is_rule = max(weight for weight, _ in own.values()) >= _LAWFUL * _tries(own)
-            known = (counts.get(self._key(aspect, action)) for action in range(self._n_actions))
+            circumstances = self._key(aspect, self._action)[1:]
+            known = [counts.get((action, *circumstances)) for action in range(self._n_actions)]
             chances = [_share(outcomes, aspect.effect) if outcomes else _IF_UNTRIED * is_rule for outcomes in known]
             total += np.log(np.maximum(chances, least))
         # Without this handicap, the noise in the counts would drift to an alarm wherever chance is rife.

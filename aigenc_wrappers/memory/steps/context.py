@@ -1,5 +1,6 @@
 """Which earlier observation, if any, has to be remembered to explain the rewards."""
 
+import functools
 import hashlib
 import math
 from collections.abc import Sequence
@@ -32,8 +33,13 @@ class Episode(NamedTuple):
 
 def exact_key(scene: NDArray[np.float32], shape: SceneShape) -> int | None:
     """A hash of the observation. None if it has fractions, since only whole numbers can be expected to recur."""
-    observed = scene[: shape.observed]
-    if shape.numbers and (observed[shape.symbols :] % 1).any():
+    return _key_of(scene[: shape.observed].tobytes(), shape.symbols)
+
+
+@functools.lru_cache(maxsize=32)  # the watch and the table each ask for it
+def _key_of(observation: bytes, n_symbols: int) -> int | None:
+    observed = np.frombuffer(observation, np.float32)
+    if len(observed) > n_symbols and np.count_nonzero(observed[n_symbols:] % 1):
         return None
     return int.from_bytes(hashlib.blake2b((observed + 0).tobytes(), digest_size=7).digest())
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Option, Recollection, SceneShape
+from aigenc_wrappers.concepts import ConceptGraph, Recollection, SceneShape
+from aigenc_wrappers.concepts.option import NO_RECOLLECTION
 from aigenc_wrappers.memory.steps.context import MAX_LAG, Episode, State, exact_key, state_at
 from aigenc_wrappers.memory.steps.guide import Guide
 from aigenc_wrappers.memory.steps.scenes import PER_EPISODE, SceneStore
@@ -72,13 +73,10 @@ class Foresight:
         if recollections or self._guide:
             priorities = self._guide.priorities(self._state()) if self._guide else [0.0] * len(options)
             options = tuple(
-                Option(
-                    PRIMITIVE,
-                    action,
-                    priority=priority,
-                    recollection=_joined(option.recollection, recollections, action),
-                )
-                for action, (option, priority) in enumerate(zip(options, priorities, strict=True))
+                [
+                    option.ranked(0, priority, _joined(option.recollection, recollections, option.action))
+                    for option, priority in zip(options, priorities, strict=True)
+                ]
             )
         return graph.replace(outlook=outlook, options=options)
 
@@ -126,4 +124,6 @@ def _joined(of_objects: Recollection, of_scenes: list[Recollection] | None, acti
     """The scene gives the return, if it knows one. Only matched objects can tell of usefulness and harm."""
     if of_scenes is None or not of_scenes[action].confidence:
         return of_objects
+    if of_objects is NO_RECOLLECTION:
+        return of_scenes[action]
     return Recollection(*of_scenes[action][:2], *of_objects[2:])

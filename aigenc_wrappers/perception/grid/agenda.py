@@ -35,6 +35,7 @@ class Agenda:
         self.revision = 0
         self._active = {m for m, mention in enumerate(self.mentions) if mention.deed != (BESIDE,)}
         self._first = {m for m in self._active if not self.mentions[m].later}
+        self._has_order = any(mention.later for mention in self.mentions)
         self._fitting: dict[int, list[int]] = {}
         self._done: set[tuple[int, int, Deed]] = set()  # mention, thing, deed; a put has its partner for its action
         self._ever_done: set[tuple[int, int, Deed]] = set()
@@ -51,13 +52,14 @@ class Agenda:
     def _open(self, thing: Thing) -> list[int]:
         """The mentions that describe it and need not wait."""
         fitting = self.fitting(thing.cell)
-        waiting = fitting and not self._first <= {m for m, _, _ in self._done}
-        return [m for m in fitting if not (waiting and self.mentions[m].later)]
+        if not (fitting and self._has_order) or self._first <= {m for m, _, _ in self._done}:
+            return fitting
+        return [m for m in fitting if not self.mentions[m].later]
 
     def due(self, thing: Thing, things: Sequence[Thing]) -> list[Deed | None]:
         """What is to be done to a thing. None is whatever has not been tried, where the words' deed is unknown."""
         deeds: list[Deed | None] = []
-        for m in self.fitting(thing.cell) and self._open(thing):
+        for m in self._open(thing):
             deed = self.mentions[m].deed
             if deed is not None and deed[0] == PUT:
                 deeds += [deed] * bool(self._partners(m, thing, things))

@@ -84,11 +84,24 @@ def _paint(grid: Cells, stood: Flags, pose: Pose, view: Cells, counts: NDArray[n
 
 def overhead_pose(world: Cells, compass: int | None) -> Pose | None:
     """The agent's pose, if this is a whole grid in the format of MiniGrid's `FullyObsWrapper`."""
-    places = np.argwhere(world >> 16 == AGENT_TYPE).tolist()
-    if len(places) != 1 or (world == UNSEEN).any():
+    x, y = _find_agent(world)
+    if x < 0:
         return None
-    (x, y), heading = places[0], state_of(world.item(*places[0]))
+    heading = state_of(world.item(x, y))
     return (x, y, heading) if heading < 4 and compass in (None, heading) else None
+
+
+@njit(cache=True)
+def _find_agent(world: Cells) -> tuple[int, int]:
+    """Its place, or -1s unless there is exactly one and no cell is unseen."""
+    place, count = (-1, -1), 0
+    for x in range(world.shape[0]):
+        for y in range(world.shape[1]):
+            if world[x, y] == UNSEEN:
+                return -1, -1
+            if world[x, y] >> 16 == AGENT_TYPE:
+                place, count = (x, y), count + 1
+    return place if count == 1 else (-1, -1)
 
 
 class Overhead:
@@ -119,9 +132,9 @@ class Overhead:
 
     def _show(self, world: Cells, pose: Pose) -> None:
         margin, (width, height) = self.map.margin, world.shape
-        for x, y in np.argwhere(self.map.grid == TRODDEN) - margin:
-            if (x, y) != pose[:2]:
-                self._terrain.see_ground(world.item(x, y))
+        x, y, _ = self.map.pose  # only the cell that the agent stood on can still be unknown
+        if self.map.grid.item(x, y) == TRODDEN and (place := (x - margin, y - margin)) != pose[:2]:
+            self._terrain.see_ground(world.item(place))
         self._terrain.see(world, pose[:2])
         self.map.pose = x, y, _ = (pose[0] + margin, pose[1] + margin, pose[2])
         beneath = self.map.grid[x, y]

@@ -20,6 +20,7 @@ MAX_ONE_HOT = 1024
 MAX_SPELLED = 256
 """How many of a text's characters are spelled out. All its words and pairs of words are hashed too."""
 _WORD_COLUMNS = 128
+_WHOLE_NUMBERS = (int, np.integer)
 _LARGEST = 1e15  # whose square a float32 can hold
 
 
@@ -112,7 +113,7 @@ class Columns:
         first = self.take_symbols(n, path).start
 
         def write(value: Any, row: Row) -> None:
-            if not (isinstance(value, int | np.integer) and start <= value < start + n):
+            if not (isinstance(value, _WHOLE_NUMBERS) and start <= value < start + n):
                 value = _within(checked(value, (), path), start, n, path) + start
             row.symbols[first + int(value) - start] = 1
 
@@ -180,7 +181,7 @@ def _each(writers: dict[Any, Writer], path: Path) -> Writer:
 def _within(values: NDArray[Any], starts: Any, sizes: Any, path: Path) -> NDArray[np.int64]:
     """Whole numbers from `starts`, counted from 0."""
     indices: NDArray[np.int64] = values.astype(np.int64) - np.asarray(starts, np.int64)
-    if (indices < 0).any() or (indices >= sizes).any() or (values.dtype.kind == "f" and (values % 1).any()):
+    if np.count_nonzero((indices < 0) | (indices >= sizes)) or (values.dtype.kind == "f" and (values % 1).any()):
         raise AigencError(
             f"{name_of(path)} is {values.tolist()!r:.80}, which is not among the values that its space declares. "
             "Correct one of the two."

@@ -70,7 +70,7 @@ class Scene:
         self._numbers = row.numbers
         return {
             "scene": np.concatenate((row.symbols, row.numbers, row.numbers - before, done.symbols, done.numbers)),
-            "images": tuple(camera.planes(observation) for camera in self.cameras),
+            "images": tuple([camera.planes(observation) for camera in self.cameras]),
         }
 
     def _collection(self, columns: Columns, space: Any, path: Path) -> Writer:
