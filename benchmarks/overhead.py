@@ -1,28 +1,21 @@
 """What the wrappers cost: the processor time of a primitive step under the stack, over that of the bare env.
 
-python benchmarks/overhead.py [ROW ...] [--seeds 7000 7100]
-
 The top slot first trains a memory, and goes on learning while it is timed. The bare env then repeats the very same
 resets and actions. The two take turns, so that a change in the machine's speed touches both.
 """
 
-import argparse
-import time
 from functools import partial
 from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
-import store
-import torch
 from minigrid.wrappers import FullyObsWrapper, RGBImgPartialObsWrapper
 from stats import ranged
-from suites import SEEDS
+from timing import column, main, timed
 
 import aigenc_envs  # noqa: F401 (registers ids)
 import aigenc_wrappers as aigenc
 
-PATH = store.RESULTS / "speed" / "overhead.csv"
 TURNS = 8
 
 
@@ -86,12 +79,8 @@ def repeat(tape, env):
     tape.calls.clear()
 
 
-def timed(function):
-    start = time.process_time()
-    return function(), time.process_time() - start
-
-
-def measure(row, seed):
+def measure(name, seed):
+    row = ROWS[name]
     tape, bare = Tape(row.make()), row.make()
     env = aigenc.wrap(tape)
     env.action_space.seed(seed)
@@ -102,28 +91,13 @@ def measure(row, seed):
     for _ in range(TURNS):
         totals += *timed(partial(play, env, row.timed_steps / TURNS)), timed(partial(repeat, tape, bare))[1]
     steps, stack, alone = totals
-    return {"stack_us": round(1e6 * stack / steps), "bare_us": round(1e6 * alone / steps, 1)}
+    return {"stack": round(1e6 * stack / steps), "bare": round(1e6 * alone / steps, 1)}
 
 
-def table(lines):
-    yield "env", "bare, µs", "under the stack, µs", "ratio"
-    for name in ROWS:
-        if runs := [line for line in lines if line["row"] == name]:
-            stack, bare = (np.array([float(run[key]) for run in runs]) for key in ("stack_us", "bare_us"))
-            yield name, f"{np.median(bare):,.0f}", f"{np.median(stack):,.0f}", ranged(stack / bare, spec=".1f")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("rows", nargs="*", help="; ".join(ROWS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
-    arguments = parser.parse_args()
-    torch.set_num_threads(1)
-    for name in arguments.rows or ROWS:
-        lines = [{"row": name, "seed": seed} | measure(ROWS[name], seed) for seed in arguments.seeds]
-        store.write(PATH, [*(line for line in store.read(PATH) if line["row"] != name), *lines], list(lines[0]))
-        print(*list(table(lines))[1], sep=" | ", flush=True)
+def cells(runs):
+    stack, bare = column(runs, "stack"), column(runs, "bare")
+    return f"{np.median(bare):,.0f}", f"{np.median(stack):,.0f}", ranged(stack / bare, spec=".1f")
 
 
 if __name__ == "__main__":
-    main()
+    main("overhead", __doc__, ROWS, measure, ("env", "bare, µs", "under the stack, µs", "ratio"), cells)
