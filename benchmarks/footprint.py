@@ -14,6 +14,7 @@ ROWS = {
     "KeyCorridorS6R3": ("MiniGrid-KeyCorridorS6R3-v0", 64, 2_000_000),
     "BabyAI-Synth": ("BabyAI-Synth-v0", 500, 200_000),
 }
+FACTS = ("steps", "capacity", "full by", "evictions")
 SHARES = (0.05, 0.1, 0.25, 0.5, 0.75, 1)
 
 
@@ -33,12 +34,7 @@ def train(name, seed):
         model.learn(10**9, callback=sb3.StopAfterEnvSteps(rest), reset_num_timesteps=False)
         figures[str(share)] = resident_megabytes()
         full_at = full_at or (memory.situations.evictions and model.env.primitive_steps)
-    return {
-        "steps": steps,
-        "capacity": capacity,
-        "full by": full_at,
-        "evictions": memory.situations.evictions,
-    } | figures
+    return dict(zip(FACTS, (steps, capacity, full_at, memory.situations.evictions), strict=True)) | figures
 
 
 def measure(name, seed):
@@ -49,8 +45,6 @@ def measure(name, seed):
 def cells(runs):
     return [f"{np.median(column(runs, name)):,.0f}" for name in (*FACTS, *map(str, SHARES))]
 
-
-FACTS = ("steps", "capacity", "full by", "evictions")
 
 if __name__ == "__main__":
     header = ("task", *FACTS, *(f"MB at {share:.0%}" for share in SHARES))

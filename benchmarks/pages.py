@@ -7,7 +7,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 
 def markdown(header, lines):
-    rows = ["| " + " | ".join("" if cell is None else str(cell) for cell in line) + " |" for line in [header, *lines]]
+    rows = ["| " + " | ".join(map(str, line)) + " |" for line in [header, *lines]]
     return "\n".join([rows[0], "|---" * len(header) + "|", *rows[1:]])
 
 

@@ -1,13 +1,13 @@
 """Rewrites the parts of docs/results.md that lie between `<!-- NAME -->` and `<!-- /NAME -->`, and its figures."""
 
 import json
-import re
 from pathlib import Path
 
 import bars
 import curves
 import invention
 import numpy as np
+import pages
 from stats import spread
 from store import SOLVER, parse_stages, read
 from suites import SUITES, seeds_of, short
@@ -115,8 +115,7 @@ LAYOUTS = {
 
 
 def _markdown(header, lines):
-    rows = ["| " + " | ".join(str(cell or "") for cell in line) + " |" for line in [header, *lines]]
-    return "\n".join([rows[0], "|---" * len(header) + "|", *rows[1:]])
+    return pages.markdown(header, [[cell or "" for cell in line] for line in lines])
 
 
 def _runs(suite, store):
@@ -212,10 +211,5 @@ def _bars_section(store):
 
 def regenerate(store, page=PAGE):
     sections = {suite: _suite_section(suite, store, page.parent) for suite in SUITES} | {"bars": _bars_section(store)}
-    text = page.read_text()
     for name, section in sections.items():
-        between = re.search(f"<!-- {name} -->(.*)<!-- /{name} -->", text, re.DOTALL)
-        if between is None:
-            raise SystemExit(f"{page} lacks the markers <!-- {name} --> and <!-- /{name} -->. Put them back.")
-        text = f"{text[: between.start(1)]}\n\n{section}\n\n{text[between.end(1) :]}"
-    page.write_text(text)
+        pages.fill(page, name, section)

@@ -1,5 +1,6 @@
 """What an option provider must do."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from typing import Any
@@ -61,7 +62,7 @@ def check_offer(label: str, options: Sequence[Option], kinds: Sequence[str], n_n
             and NO_TARGET <= option.target < n_nodes
             and option.steps >= 0
             and option.repeats >= 0
-            and np.isfinite([option.priority, *option.recollection]).all()
+            and all(map(math.isfinite, (option.priority, *option.recollection)))
         ):
             raise AigencError(
                 f"{label} gave the option {option!r}. Give an Option with a kind among {tuple(kinds)}, "
