@@ -38,7 +38,8 @@ class Ranker:
             self._done[intent] += 1
 
     def rank(self, graph: ConceptGraph, situation_id: bytes) -> ConceptGraph:
-        options, primitives, best = [], [], (-math.inf, 0.0)
+        options: list[Option] = []
+        primitives, best = [], (-math.inf, 0.0)
         for option in graph.options:
             pull = 0.0
             if not option.is_judged:

@@ -3,6 +3,8 @@
 What runs on every step writes into arrays that it is given, since returning one costs more than the work.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
@@ -146,7 +148,8 @@ def survey(grid: Cells, x: int, y: int, walkable: Flags, is_terrain: Flags, rows
         for j in range(1, grid.shape[1] - 1):
             if grid[i, j] > TRODDEN and not is_terrain[grid[i, j] >> 16]:
                 within_reach, leads_on = borders(reached, i, j), _leads_on(grid, reached, walkable, i, j)
-                for column, value in enumerate((i, j, np.int64(grid[i, j]), int(within_reach), int(leads_on))):
+                row: tuple[Any, ...] = i, j, np.int64(grid[i, j]), int(within_reach), int(leads_on)
+                for column, value in enumerate(row):
                     changed |= rows[count, column] != value
                     rows[count, column] = value
                 count += 1
