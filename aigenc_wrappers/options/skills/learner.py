@@ -18,6 +18,9 @@ class Learner:
     def note(self, step: Observed, is_experiment: bool, heeds_surprises: bool) -> None:
         assert step.action is not None
         before, self.last = self.last.state, step
+        if step.broke_a_rule and heeds_surprises:
+            self._model.forget(step.action)
+            self.findings.forget(step.action)
         row = row_of(before, step.state, step.reward, step.terminated)
         expected = self._model.mechanisms[step.action].predict(before)
         is_surprise = (step.state, (step.reward, step.terminated)) != expected[:2]

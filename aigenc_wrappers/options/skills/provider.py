@@ -66,8 +66,10 @@ class SkillOptions(OptionProvider):
         return vars(self) | {"_experiments": None}  # a generator cannot be copied, so a copy thinks of another
 
     def lessons(self, terminated: bool) -> Commit:
-        recalled = self._foresight.lessons(terminated, ()) if self._foresight and self._has_recorded else {}
-        return recalled | {self._section: self._learner.findings}
+        lessons: Commit = {self._section: self._learner.findings}
+        if self._foresight and self._has_recorded:
+            lessons |= self._foresight.lessons(terminated, self._eyes.revised)
+        return lessons
 
     def offer(self, graph: ConceptGraph) -> Sequence[Option]:
         self._take_in(graph)

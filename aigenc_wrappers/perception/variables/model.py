@@ -42,9 +42,14 @@ class FactoredModel:
         if are_telling or len(waiting) >= min(max(mechanism.tries // 2, _LEAST_WAITING), MAX_ROWS):
             self.mechanisms[action], self._waiting[action] = mechanism.extended(waiting), []
 
+    def forget(self, action: int) -> None:
+        self.mechanisms[action], self._waiting[action] = Mechanism(self.mechanisms[action].sizes, {}), []
+
     def merge(self, findings: Findings) -> None:
         if not self.mechanisms:
             vars(self).update(vars(self.overlay(findings.sizes, findings.n_actions)))
+        for action in findings.forgotten:
+            self.forget(action)
         for action, rows in findings.rows.items():
             self.add(action, rows, action in findings.telling)
 
@@ -90,6 +95,12 @@ class Findings:
     rows: dict[int, list[Row]] = field(default_factory=dict)
     telling: set[int] = field(default_factory=set)
     """The actions that were experiments or surprises."""
+    forgotten: set[int] = field(default_factory=set)
+    """The actions whose rules changed, so that their earlier evidence would mislead."""
+
+    def forget(self, action: int) -> None:
+        self.forgotten.add(action)
+        self.rows.pop(action, None)
 
     def add(self, action: int, row: Row, is_telling: bool) -> None:
         rows = self.rows.setdefault(action, [])

@@ -24,6 +24,8 @@ class Observed(NamedTuple):
     state: State
     reward: float = 0.0
     terminated: bool = False
+    broke_a_rule: bool = False
+    """Whether it showed that the action no longer does here what it did."""
 
 
 class VariablesPerceiver(Perceiver):
@@ -52,10 +54,17 @@ class VariablesPerceiver(Perceiver):
         return self._graph(observation, None)
 
     def reset(self, observation: Any, experience: Experience) -> ConceptGraph:
+        self.revised: set[int] = set()
+        """The keys of the observations whose rules have changed in this episode."""
         return self._graph(observation, None)
 
     def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
         return self._graph(observation, action, reward, terminated)
+
+    def revise(self, graph: ConceptGraph, subject: int) -> ConceptGraph:
+        self.revised.add(subject)
+        self.last = self.last._replace(broke_a_rule=True)
+        return graph
 
     def _graph(self, observation: Any, action: int | None, reward: float = 0.0, ended: bool = False) -> ConceptGraph:
         scene = self._scene.read(observation, action)

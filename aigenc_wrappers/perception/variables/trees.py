@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -17,17 +18,16 @@ Context = tuple[tuple[int, int], ...]
 """Conditions that all hold. Each is a variable, and the values that it may have as the bits of a number."""
 
 
-class Leaf(NamedTuple):
+@dataclass(slots=True)
+class Leaf:
     context: Context
     label: int
     """Its commonest effect, or 0 if nothing has ever happened in it."""
     chance: float
     """The share of tries that had that effect."""
     tries: float
-
-    @property
-    def expected(self) -> int:
-        return self.label if self.chance >= LEAST_CHANCE else 0
+    expected: int
+    """The label, or 0 if it is too rare."""
 
 
 class Tree:
@@ -55,7 +55,8 @@ class Tree:
             weights = counts[node].tolist()
             most = max(weights[1:], default=0.0)
             label = weights.index(most, 1) if most else 0
-            self.leaves.append(Leaf(tuple(sorted(allowed.items())), label, most / sum(weights), sum(weights)))
+            context, chance = tuple(sorted(allowed.items())), most / sum(weights)
+            self.leaves.append(Leaf(context, label, chance, sum(weights), label if chance >= LEAST_CHANCE else 0))
             return self.leaves[-1]
         values = allowed.get(variable, (1 << self._sizes[variable]) - 1)
         yes = self._branch(nodes, counts, child, allowed | {variable: 1 << value})
@@ -77,7 +78,8 @@ class Tree:
         return labels
 
 
-class _Branch(NamedTuple):
+@dataclass(slots=True)
+class _Branch:
     variable: int
     value: int
     yes: _Branch | Leaf
