@@ -1,16 +1,13 @@
 """Skills on the light box and on decoded Taxi: steps to learn, beside flat PPO and without their parts.
 
 python benchmarks/skills.py run [ROW ...] [--seeds 7000 7100]   adds to benchmarks/results/skills/runs.jsonl
-python benchmarks/skills.py variation [AGENT ...] [--runs 50]   the paper's experiment, to variation.json there
-python benchmarks/skills.py report                              writes the tables and the figure of docs/skills.md
+python benchmarks/skills.py report                              writes their table in docs/skills.md
 """
 
 import argparse
 import json
-import re
 import time
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -18,72 +15,15 @@ import numpy as np
 import torch
 from measure import N_ENVS, Ledger, Meter, UntilFinished
 from sb3_contrib import MaskablePPO
+from skill_worlds import FIRST_SEED, RESULTS, SEED_STEP, Cue, blackjack, light_box, miswired, taxi, write_table
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from stats import spread
 
-import aigenc_envs  # noqa: F401
 import aigenc_wrappers as aigenc
 from aigenc_wrappers import sb3
-from aigenc_wrappers.options import SkillOptions, Skills
+from aigenc_wrappers.options import SkillOptions
 from aigenc_wrappers.options.skills.experiments import Experimenter
-
-RESULTS = Path(__file__).parent / "results" / "skills"
-PAGE = Path(__file__).parent.parent / "docs" / "skills.md"
-FIRST_SEED, SEED_STEP = 7000, 100
-VARIATION_STEPS, SCHOOLING_STEPS = 100_000, 2_000
-LEVEL_STARTS = (0, 9, 15, 19)
-CHOOSERS = ("primitives", "options", "tidy options")
-
-
-def light_box(seed, **settings):
-    return gym.make("AIGenC/LightBox-v0", wiring_seed=seed, **{"scrambled": True} | settings)
-
-
-def decoded(env_id, sizes, decode, **settings):
-    env = gym.make(env_id, **settings)
-    return gym.wrappers.TransformObservation(env, lambda o: np.array(decode(env, o)), gym.spaces.MultiDiscrete(sizes))
-
-
-def taxi(seed=None, **settings):
-    return decoded("Taxi-v4", [5, 5, 5, 4], lambda env, state: list(env.unwrapped.decode(state)), **settings)
-
-
-def blackjack(seed=None):
-    return decoded("Blackjack-v1", [32, 11, 2], lambda env, hand: hand)
-
-
-class Cue(gym.Env):
-    """Sixteen random bits, of which four name the action that pays. Nothing can be controlled."""
-
-    observation_space, action_space = gym.spaces.MultiBinary(16), gym.spaces.Discrete(16)
-
-    def __init__(self, seed=None):
-        self.steps = 0
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.steps = 0
-        return self._draw(), {}
-
-    def step(self, action):
-        reward, self.steps = float(action == self.bits[:4] @ [1, 2, 4, 8]) / 20, self.steps + 1
-        return self._draw(), reward, False, self.steps == 20, {}
-
-    def _draw(self):
-        self.bits = self.np_random.integers(2, size=16, dtype=np.int8)
-        return self.bits
-
-
-def miswired(memory, env):
-    """The lights that do not have exactly one exit, with the right action, parents and values, both on and off."""
-    box, graph = env.unwrapped, Skills(memory, env).causal_graph()
-    return [
-        light
-        for light, needs in box.wiring.items()
-        if [(box.light_of[x["action"]], x["context"], x["changes"]) for x in graph.nodes[light]["exits"]]
-        != [(light, {parent: {value} for parent, value in needs.items()}, {0: 1, 1: 0})]
-    ]
 
 
 class Babbler(Experimenter):
@@ -235,59 +175,6 @@ def run(name, seed, budget=None):
     }
 
 
-def schooled(seed):
-    """Skills from the box with no goal, learned from scratch by the top slot. Returns them and the steps taken."""
-    box = light_box(seed, scrambled=False, has_goal=False)
-    env, steps = aigenc.wrap(box), 0
-    env.reset(seed=seed)
-    while steps < SCHOOLING_STEPS:
-        *_, is_truncated, info = env.step(0)
-        steps += info["primitive_steps"]
-        if is_truncated:
-            env.reset()
-    return Skills(env.memory, box), miswired(env.memory, box)
-
-
-def vary(chooser, skills, seed, steps=VARIATION_STEPS):
-    """By light, the share of trials after which it differs from before; and of those that chose it and changed it."""
-    box = light_box(seed, scrambled=False, has_goal=False, max_steps=10**9).unwrapped
-    lights, rng = box.reset(seed=seed)[0], np.random.default_rng([seed, 2])
-    changed, as_chosen, n_trials = np.zeros(len(lights)), np.zeros(len(lights)), 0
-    for light in rng.integers(len(lights), size=steps).tolist():
-        before = lights
-        if chooser == "primitives":
-            lights, steps = box.step(light)[0], steps - 1
-        else:
-            skill = skills.run(lights, {light: 1 - lights[light]}, tidy=chooser == "tidy options")
-            action = next(skill, None)
-            try:
-                while action is not None:
-                    lights, steps = box.step(action)[0], steps - 1
-                    action = skill.send(lights)
-            except StopIteration:
-                pass
-        changed += lights != before
-        as_chosen[light] += lights[light] != before[light]
-        n_trials += 1
-        if steps <= 0:
-            break
-    return {
-        "changed": (changed / n_trials).round(5).tolist(),
-        "as_chosen": (as_chosen / n_trials).round(5).tolist(),
-        "trials": n_trials,
-    }
-
-
-def variation(choosers, n_runs, first_seed):
-    path = RESULTS / "variation.json"
-    stored = json.loads(path.read_text()) if path.exists() else {}
-    for seed in range(first_seed, first_seed + SEED_STEP * n_runs, SEED_STEP):
-        skills, wrong = schooled(seed)
-        for chooser in choosers:
-            stored.setdefault(chooser, {})[str(seed)] = vary(chooser, skills, seed) | {"miswired": len(wrong)}
-        path.write_text(json.dumps(stored))
-
-
 def ranged(values, stopped=False, spec=",.0f"):
     figures = spread(values, stopped)
     return f"{figures.median:{spec}} ({figures.least:{spec}} to {figures.greatest:{spec}})"
@@ -310,69 +197,17 @@ def runs_table():
         yield name, *solved, *wired, ranged(seconds), ranged(returns, spec=".3g")
 
 
-def rates_of(runs, count):
-    return np.mean([r[count] for r in runs.values()], axis=0)
-
-
-def variation_table(stored):
-    yield "chooses among", "runs", "miswired", "count", "free", "second level", "third", "top", "furthest from the mean"
-    for chooser in CHOOSERS:
-        runs = stored[chooser]
-        wrong = "" if chooser == "primitives" else sum(r["miswired"] > 0 for r in runs.values())
-        for count in ("changed", "as_chosen") if chooser == "options" else ("changed",):
-            rates = rates_of(runs, count)
-            levels = [f"{level.mean():.4f}" for level in np.split(rates, LEVEL_STARTS[1:])]
-            yield (
-                chooser,
-                len(runs),
-                wrong,
-                count.replace("_", " "),
-                *levels,
-                f"{abs(rates / rates.mean() - 1).max():.0%}",
-            )
-
-
-def draw(stored):
-    from matplotlib.figure import Figure
-
-    figure = Figure((10, 3), layout="constrained")
-    colours = np.repeat(["#4477aa", "#66ccee", "#ccbb44", "#ee6677"], np.diff([*LEVEL_STARTS, 20]))
-    for axes, chooser in zip(figure.subplots(1, len(CHOOSERS), sharey=True), CHOOSERS, strict=True):
-        rates = rates_of(stored[chooser], "changed")
-        axes.axhspan(0.8 * rates.mean(), 1.2 * rates.mean(), color="0.88", label="within 20% of the mean")
-        axes.bar(range(20), rates, color=colours)
-        axes.plot(rates_of(stored[chooser], "as_chosen"), "k_", label="as the chosen light")
-        axes.set(
-            title=f"{chooser} ({len(stored[chooser])} runs)", xlabel="light, coloured by level", xticks=LEVEL_STARTS
-        )
-    figure.axes[0].set_ylabel("changes per trial")
-    figure.axes[0].legend(frameon=False)
-    figure.savefig(PAGE.with_suffix(".png"), dpi=100)
-
-
-def report():
-    stored, text = json.loads((RESULTS / "variation.json").read_text()), PAGE.read_text()
-    for name, (head, *rows) in (("runs", runs_table()), ("variation", variation_table(stored))):
-        table = "\n".join(f"| {' | '.join(map(str, row))} |" for row in (head, ["---"] * len(head), *rows))
-        text = re.sub(f"(?s)(<!-- {name} -->).*(<!-- /{name} -->)", rf"\1\n\n{table}\n\n\2", text)
-    PAGE.write_text(text)
-    draw(stored)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("command", choices=("run", "variation", "report"))
-    parser.add_argument("names", nargs="*", help=f"rows ({'; '.join(ROWS)}) or agents ({'; '.join(CHOOSERS)})")
+    parser.add_argument("command", choices=("run", "report"))
+    parser.add_argument("names", nargs="*", help="; ".join(ROWS))
     parser.add_argument("--seeds", nargs="+", type=int)
     parser.add_argument("--budget", type=int)
-    parser.add_argument("--runs", type=int, default=50)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     RESULTS.mkdir(exist_ok=True)
     if arguments.command == "report":
-        return report()
-    if arguments.command == "variation":
-        return variation(arguments.names or CHOOSERS, arguments.runs, (arguments.seeds or [FIRST_SEED])[0])
+        return write_table("runs", *runs_table())
     for name in arguments.names or ROWS:
         for seed in arguments.seeds or range(FIRST_SEED, FIRST_SEED + SEED_STEP * ROWS[name].n_seeds, SEED_STEP):
             line = json.dumps(run(name, seed, arguments.budget))

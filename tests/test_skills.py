@@ -8,9 +8,10 @@ import pytest
 from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 from helpers import play, same_observation, train
-from skills import Cue, blackjack, light_box, miswired, taxi, vary
+from skill_worlds import Cue, blackjack, light_box, miswired, taxi
 from stable_baselines3.common.vec_env import SubprocVecEnv
 from strategies import Sampler
+from variation import carry_out, vary
 
 import aigenc_wrappers as aigenc
 from aigenc_wrappers import sb3
@@ -41,17 +42,6 @@ def box():
     memory = taught(box, most=10).memory
     assert miswired(memory, box) == []
     return box.unwrapped, Skills(memory, box)
-
-
-def carry_out(env, skill, observation):
-    steps = 0
-    try:
-        action = next(skill)
-        while True:
-            observation, steps = env.step(action)[0], steps + 1
-            action = skill.send(observation)
-    except StopIteration:
-        return observation, steps
 
 
 @pytest.mark.parametrize("seed", range(5))

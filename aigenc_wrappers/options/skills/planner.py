@@ -3,6 +3,8 @@
 import heapq
 import math
 from collections.abc import Callable, Generator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from aigenc_wrappers.options.skills.causes import Exit, Exits, bits_of
 from aigenc_wrappers.options.skills.trial import Move, Trial
@@ -18,6 +20,16 @@ _PASSES, _MAX_DEPTH, _MAX_CACHED = 3, 64, 1 << 14
 _SEARCHED_IF_SMALL, _SEARCHED_IF_LARGE = 32_000, 1_000  # predictions
 
 
+class _Reach(NamedTuple):
+    """Where a search from `start` has led, nearest first."""
+
+    start: State
+    arrivals: dict[State, tuple[State, Move] | None]
+    """Each state, with the one before it and the move between them."""
+    endings: list[tuple[State, Move]]
+    """The moves that end the episode, each with the state that it is made in."""
+
+
 class _Stuck(Exception):
     """The skills find no way."""
 
@@ -27,7 +39,7 @@ class Planner:
         self.exits = Exits(sizes, n_actions)
         self.is_small = self.exits.n_states <= SMALL_WORLD
         self._routes: dict[tuple[int, ...], tuple[float, Exit | None]] = {}
-        self._searched: tuple[State, dict[State, tuple[State, Move] | None]] | None = None
+        self._searched: _Reach | None = None
 
     def follow(self, mechanisms: Sequence[Mechanism]) -> None:
         if self.exits.follow(mechanisms):
@@ -36,7 +48,8 @@ class Planner:
     def plan(self, state: State, goal: Context, may_end: bool = True) -> Trial | None:
         """A way to make all of `goal` hold. Only its last move may end the episode."""
         # Skills that need each other have no order in which to be called, and may take a long way round.
-        if not (self.is_small and self.exits.causes.has_cycle):
+        is_tangled = self.is_small and self.exits.causes.has_cycle
+        if not is_tangled:
             moves: list[Move] = []
             try:
                 self._satisfy(state, goal, (), moves)
@@ -45,7 +58,9 @@ class Planner:
                     return trial
             except _Stuck:
                 pass
-        return self._search(state, goal)
+        if (is_tangled and may_end) or self.exits.facts.allow(self.exits.reachable(state), goal):
+            return self._search(state, goal, may_end)
+        return None
 
     def pursue(self, goal: Context, look: Callable[[], State], may_end: bool = True) -> Generator[int, object, bool]:
         """Yield actions until the goal holds, planning again after each surprise. Returns whether it does."""
@@ -68,7 +83,7 @@ class Planner:
     def _satisfy(self, state: State, goal: Context, callers: tuple[int, ...], moves: list[Move]) -> State:
         # Highest first, since a skill disturbs only what lies below it.
         heights = self.exits.causes.heights
-        ordered = sorted(goal, key=lambda condition: -heights[condition[0]])
+        ordered = sorted(goal, key=lambda condition: -heights[condition[0]]) if len(goal) > 1 else goal
         for _ in range(_PASSES):
             n_moves = len(moves)
             for variable, values in ordered:
@@ -132,24 +147,26 @@ class Planner:
         self._routes[key] = route
         return route
 
-    def _search(self, start: State, goal: Context) -> Trial | None:
-        if not self.exits.facts.allow(self.exits.reachable(start), goal):
-            return None
-        if self._searched is None or self._searched[0] != start:
-            self._searched = start, self._nearest_states(start)
-        arrivals = self._searched[1]
-        state = next((state for state in arrivals if holds(goal, state)), None)
-        if state is None:
-            return None
-        moves = []
-        while arrival := arrivals[state]:
-            state = arrival[0]
-            moves.append(arrival[1])
-        return Trial(start, tuple(reversed(moves)))
+    def _search(self, start: State, goal: Context, may_end: bool) -> Trial | None:
+        """It ends the episode only if there is no other way."""
+        if self._searched is None or self._searched.start != start:
+            self._searched = self._reach(start)
+        _, arrivals, endings = self._searched
+        ways = chain(
+            (arrival for state, arrival in arrivals.items() if holds(goal, state)),
+            (ending for ending in endings if may_end and holds(goal, ending[1].outcome.state)),
+        )
+        for arrival in ways:
+            moves = []
+            while arrival:
+                moves.append(arrival[1])
+                arrival = arrivals[arrival[0]]
+            return Trial(start, tuple(reversed(moves)))
+        return None
 
-    def _nearest_states(self, start: State) -> dict[State, tuple[State, Move] | None]:
-        """Dijkstra's search over whole states, by expected steps: each state, nearest first, and how to get there."""
-        arrivals: dict[State, tuple[State, Move] | None] = {}
+    def _reach(self, start: State) -> _Reach:
+        """Dijkstra's search over whole states, by expected steps."""
+        _, arrivals, endings = reach = _Reach(start, {}, [])
         frontier: list[tuple[float, State, tuple[State, Move] | None]] = [(0.0, start, None)]
         most = (_SEARCHED_IF_SMALL if self.is_small else _SEARCHED_IF_LARGE) // len(self.exits.mechanisms)
         while frontier and len(arrivals) < most:
@@ -158,7 +175,9 @@ class Planner:
                 arrivals[state] = arrival
                 for action, mechanism in enumerate(self.exits.mechanisms):
                     outcome = mechanism.predict(state)
-                    if outcome.state not in arrivals and not outcome.payoff.ends:
+                    if outcome.payoff.ends:
+                        endings.append((state, Move(action, outcome)))
+                    elif outcome.state not in arrivals:
                         step = state, Move(action, outcome)
                         heapq.heappush(frontier, (cost + 1 / outcome.chance, outcome.state, step))
-        return arrivals
+        return reach

@@ -14,7 +14,7 @@ from aigenc_wrappers.options.skills.prizes import Stakes
 from aigenc_wrappers.options.skills.trial import Trial
 from aigenc_wrappers.perception.variables.model import FactoredModel, section_name
 from aigenc_wrappers.perception.variables.reading import MAX_VALUES, MAX_VARIABLES, State, Variables
-from aigenc_wrappers.perception.variables.trees import Context
+from aigenc_wrappers.perception.variables.trees import Context, holds
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -86,17 +86,21 @@ class Skills:
         state = self._variables.read(observation)
         return self._planner.plan(state, self._context(state, goal, tidy))
 
-    def run(self, observation: Any, goal: Mapping[int, int], *, tidy: bool = False) -> Generator[int, Any]:
-        """Carry a trial out: it yields the env's actions, and is sent the observation that follows each."""
+    def run(self, observation: Any, goal: Mapping[int, int], *, tidy: bool = False) -> Generator[int, Any, bool]:
+        """Carry a trial out: it yields the env's actions, and is sent the observation that follows each.
+
+        It returns whether the goal was reached, which it is not if no way is known or the actions keep failing.
+        """
         state = self._variables.read(observation)
         return self._run(state, self._context(state, goal, tidy))
 
-    def _run(self, state: State, goal: Context) -> Generator[int, Any]:
+    def _run(self, state: State, goal: Context) -> Generator[int, Any, bool]:
         def look() -> State:
             return state
 
         for action in self._planner.pursue(goal, look):
             state = self._variables.read((yield self._first_action + action))
+        return holds(goal, state)
 
     def _context(self, state: State, goal: Mapping[int, int], tidy: bool) -> Context:
         sizes = self._variables.sizes
