@@ -154,6 +154,69 @@ def test_variables_that_depend_on_each_other_are_searched_jointly():
     assert play(env)[1] == -10
     maze = Maze()
     assert carry_out(maze, skills.run(maze.reset()[0], {0: 3, 1: 3}), None) == ((4, 4), 6)
+    way_out = skills.trial(maze.reset()[0], {0: 2, 1: 0})
+    assert (len(way_out.moves), way_out.ends_episode) == (10, True)
+
+
+class Room(gym.Env):
+    """A prize lies away from the walls, where every action does what it does elsewhere."""
+
+    observation_space, action_space = spaces.MultiDiscrete([5, 5]), spaces.Discrete(4)
+
+    def reset(self, *, seed=None, options=None):
+        self.place = np.zeros(2, int)
+        return self.place.copy(), {}
+
+    def step(self, action):
+        self.place[action // 2] = np.clip(self.place[action // 2] + (1, -1)[action % 2], 0, 4)
+        won = self.place.tolist() == [3, 2]
+        return self.place.copy(), float(won), won, False, {}
+
+
+def test_a_prize_for_arriving_is_found():
+    env = taught(gym.wrappers.TimeLimit(Room(), 30), calm=1, most=20, perceiver="variables")
+    assert env.slots[0].kind == "collect"
+    assert play(env)[1] == 1
+
+
+def test_a_prize_that_varies_is_one_prize_and_rewards_are_averaged_whole():
+    rewards = np.random.default_rng(0).uniform(0.7, 1, 40).tolist()
+    wins = [row_of(b"\1", b"\1", reward, True) for reward in rewards]
+    mechanism = Mechanism((2,), {}).extended([row_of(b"\0", b"\0", 0.0, False)] * 40 + wins)
+    assert mechanism.predict(b"\1")[1:] == ((pytest.approx(np.mean(rewards)), True), 1)
+    assert Mechanism((2,), {}).extended(wins).mean_reward(b"\1") == pytest.approx(np.mean(rewards))
+
+
+def test_a_rewired_light_is_learned_again():
+    box = light_box(0, scrambled=False, n_lights=9, n_parents=1)
+    env, wiring = taught(box, calm=40, perceiver="variables"), box.unwrapped.wiring
+    (parent,) = wiring[8]
+    wiring[parent] = {next(light for light in box.unwrapped.levels[1] if light not in wiring[parent]): 1}
+    assert miswired(env.memory, box) == [parent]
+    for seed in range(6):
+        play(env, seed)
+    assert miswired(env.memory, box) == []
+
+
+class Fork(gym.Env):
+    """From place 0, action 1 pays 1 until its way is shut, and action 2 pays a half. Any action leads back."""
+
+    observation_space, action_space, is_shut = spaces.Discrete(3), spaces.Discrete(3), False
+
+    def reset(self, *, seed=None, options=None):
+        self.place = 0
+        return 0, {}
+
+    def step(self, action):
+        self.place = 0 if self.place or (action == 1 and self.is_shut) else int(action)
+        return self.place, (0.0, 1.0, 0.5)[self.place], False, False, {}
+
+
+def test_the_table_forgets_a_state_whose_rules_have_changed():
+    env = aigenc.wrap(gym.wrappers.TimeLimit(Fork(), 20), perceiver="variables")
+    assert [play(env, seed)[1] for seed in range(20)][-1] == 10
+    env.unwrapped.is_shut = True
+    assert [play(env, seed)[1] for seed in range(4)][-1] > 4
 
 
 def test_taxi_is_learned_as_it_is():
@@ -248,8 +311,12 @@ def test_mistakes_name_their_fix(box):
     for goal in ({20: 1}, {0: 2}, [0], {"top": 1}):
         with pytest.raises(aigenc.AigencError, match="from variable to value"):
             skills.trial(box.reset()[0], goal)
-    with pytest.raises(aigenc.AigencError, match="not among the values"):
-        skills.trial(np.full(20, 2), {0: 1})
+    for value in (2, -1, 0.5):
+        with pytest.raises(aigenc.AigencError, match="not among the values"):
+            skills.trial(np.full(20, value), {0: 1})
     with pytest.raises(aigenc.AigencError, match="does not support"):
         aigenc.wrap(gym.make("CartPole-v1"), perceiver="variables")
-    assert Skills(aigenc.Memory(), box).trial(box.reset()[0], {0: 1}) is None
+    unschooled = Skills(aigenc.Memory(), box)
+    assert unschooled.trial(box.reset()[0], {0: 1}) is None
+    with pytest.raises(StopIteration, match="False"):
+        next(unschooled.run(box.reset()[0], {0: 1}))

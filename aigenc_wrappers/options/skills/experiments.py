@@ -88,8 +88,10 @@ class Experimenter:
             taken = [(variable, value) for variable, value in doubted if state[variable] == value][-1:]
         goal |= {variable: 1 << value for variable, value in taken}
         if (yield from self._planner.pursue(tuple(goal.items()), self._look, may_end=False)):
-            for _ in range(question.tries - 1):  # as steps on the way, so that the trees are fitted once for them all
-                before = self._look()
+            before = self._look()
+            stays = self._exits.mechanisms[question.action].predict(before).state == before
+            # Repeats count as steps on the way, so that the trees are fitted once for them all.
+            for _ in range(question.tries - 1 if stays else 0):
                 yield question.action
                 if self._look() != before:
                     return True
@@ -98,13 +100,13 @@ class Experimenter:
         return False
 
     def _new(self, actions: list[int], reachable: int) -> Context:
-        """A random state in which one of these actions is still to be tried, or nothing if none turns up."""
+        """A random state that is unvisited, or in which one of these actions is still to be tried. Else nothing."""
         choices = [bits_of(self._exits.facts.values(reachable, variable)) for variable in range(len(self._start))]
         drawn = (self._drawn(choices) for _ in range(_DRAWS))
         goals = (
             tuple((variable, 1 << value) for variable, value in enumerate(state))
             for state in drawn
-            if any(self._is_news(action, state) for action in actions)
+            if any(self._is_news(action, state) for action in actions) or self._is_unvisited(state)
         )
         # A small world can be covered, so the nearest will do. A large one can only be sampled, and needs variety.
         return min(goals, key=self._steps_to, default=()) if self._planner.is_small else next(goals, ())
@@ -125,6 +127,10 @@ class Experimenter:
     def _is_news(self, action: int, state: State) -> bool:
         mechanism = self._exits.mechanisms[action]
         return state not in mechanism.tried_in and mechanism.predict(state).state == state
+
+    def _is_unvisited(self, state: State) -> bool:
+        """Merely arriving there may pay, though every action does there what it does elsewhere."""
+        return not any(state in mechanism.tried_in for mechanism in self._exits.mechanisms)
 
     def _survey(self, goal: Context, actions: list[int]) -> Tried:
         if not (yield from self._planner.pursue(goal, self._look, may_end=False)):

@@ -80,7 +80,7 @@ class SkillOptions(OptionProvider):
         if self._stands_back:
             return self._single_actions(graph)
         self._prize, trial = stakes.best(self._planner, self._look()) or (None, None)
-        if self._experiments is None and (trial is None or not self._memory.is_frozen):
+        if self._experiments is None and (not self._memory.is_frozen or (trial is None and self._is_lost())):
             self._experiments = self._experimenter.actions(self._is_lost)
             self._advance()
         options = []

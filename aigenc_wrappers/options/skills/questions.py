@@ -8,7 +8,7 @@ import numpy as np
 
 from aigenc_wrappers.options.skills.causes import Facts, bits_of
 from aigenc_wrappers.perception.variables.growing import Array
-from aigenc_wrappers.perception.variables.mechanism import MAX_ROWS, Mechanism
+from aigenc_wrappers.perception.variables.mechanism import MAX_ROWS, PAYOFF, Mechanism
 from aigenc_wrappers.perception.variables.trees import Context, Leaf, conditions_met
 
 # How unlikely, in nats, a run of failures must be if it is to count as more than bad luck.
@@ -36,7 +36,7 @@ class Doubts(NamedTuple):
 
 
 def doubts_about(action: int, mechanism: Mechanism, facts: Facts) -> Doubts:
-    states, weights, labels, _ = mechanism.evidence
+    states, weights, labels, payoffs = mechanism.evidence
     numbered = states + np.array(facts.offsets[:-1])
 
     def tries_by_fact(rows: Array) -> Array:
@@ -46,14 +46,15 @@ def doubts_about(action: int, mechanism: Mechanism, facts: Facts) -> Doubts:
     if mechanism.n_unexplained < _ENOUGH_ODDITIES:
         asked |= {(context, 0): 1 for context in _replications(states, weights, mechanism.unexplained)}
     for variable, leaf in mechanism.effects:
-        if leaf.expected:
-            met = conditions_met(leaf.context, states)
+        # More ways to a penalty are not worth looking for.
+        if leaf.expected and not (variable == PAYOFF and payoffs[leaf.label].reward < payoffs[0].reward):
+            met, enough = conditions_met(leaf.context, states), _enough(leaf, mechanism)
             inside = met.all(axis=1)
             worked = inside & (labels[variable] == leaf.label)
-            unproven = (tries_by_fact(worked) == 0) & (tries_by_fact(inside) < _enough(leaf))
+            unproven = (tries_by_fact(worked) == 0) & (tries_by_fact(inside) < enough)
             if doubted := _as_bits(unproven) & ~facts.against(leaf.context):
                 asked[leaf.context, doubted] = 1
-            asked |= {(context, 0): tries for context, tries in _near_misses(leaf, met, mechanism)}
+            asked |= {(context, 0): tries for context, tries in _near_misses(leaf, met, mechanism, enough)}
     is_obscure = mechanism.tries < MAX_ROWS and not any(leaf.expected for _, leaf in mechanism.effects)
     unexplored = _as_bits(tries_by_fact(weights > 0) < _TRIES_IF_OBSCURE) if is_obscure else 0
     return Doubts(
@@ -72,10 +73,10 @@ def _replications(states: Array, weights: Array, odd: Array) -> Iterator[Context
             yield tuple((variable, 1 << value) for variable, value in enumerate(state.tolist()))
 
 
-def _near_misses(leaf: Leaf, met: Array, mechanism: Mechanism) -> Iterator[tuple[Context, int]]:
+def _near_misses(leaf: Leaf, met: Array, mechanism: Mechanism, enough: int) -> Iterator[tuple[Context, int]]:
     """Does it work with one condition broken?"""
     states, weights, *_ = mechanism.evidence
-    one_short, enough = met.sum(axis=1) == len(leaf.context) - 1, _enough(leaf)
+    one_short = met.sum(axis=1) == len(leaf.context) - 1
     for place, (variable, values) in enumerate(leaf.context):
         rows, size = one_short & ~met[:, place], mechanism.sizes[variable]
         tries = np.bincount(states[rows, variable], weights[rows], size)
@@ -87,9 +88,17 @@ def _near_misses(leaf: Leaf, met: Array, mechanism: Mechanism) -> Iterator[tuple
                 )
 
 
-def _enough(leaf: Leaf) -> int:
-    failure = 1 - (leaf.chance * leaf.tries + 1) / (leaf.tries + 2)
+def _enough(leaf: Leaf, mechanism: Mechanism) -> int:
+    """How many failures cannot be luck. An effect is presumed as reliable as the action's effects elsewhere."""
+    elsewhere = [other for _, other in mechanism.effects if other.expected and other.context != leaf.context]
+    failure = _failure_rate([leaf], _failure_rate(elsewhere, 0.5))
     return min(math.ceil(_MORE_THAN_LUCK / -math.log(failure)), _MOST_TRIES)
+
+
+def _failure_rate(leaves: list[Leaf], presumed: float) -> float:
+    """What is presumed weighs as two tries."""
+    failures = sum((1 - leaf.chance) * leaf.tries for leaf in leaves)
+    return (failures + 2 * presumed) / (sum(leaf.tries for leaf in leaves) + 2)
 
 
 def _as_bits(flags: Array) -> int:

@@ -1,5 +1,6 @@
 """What one action does: its evidence, and the trees that follow from that."""
 
+import math
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -136,7 +137,7 @@ class Mechanism:
         if PAYOFF not in self.trees:
             return payoffs[0].reward
         leaf = self.trees[PAYOFF].leaf(state)
-        return leaf.chance * payoffs[leaf.label].reward + (1 - leaf.chance) * payoffs[0].reward
+        return math.sumprod(leaf.weights, [payoff.reward for payoff in payoffs]) / leaf.tries
 
     def predict(self, state: Sequence[int]) -> Prediction:
         after, payoff, chance = bytearray(state), 0, 1.0
@@ -156,12 +157,20 @@ def _payoffs(rewards: Array, ends: Array, weights: Array) -> tuple[Array, list[P
     if not ends.any() and (rewards == rewards[:1]).all():
         return ends, [Payoff(float(rewards[0]) if len(rewards) else 0.0, False)]
     distinct, ranks = np.unique(rewards, return_inverse=True)
-    codes, kinds = np.unique(
-        2 * (ranks * _MOST_PAYOFFS // max(len(distinct), _MOST_PAYOFFS)) + ends, return_inverse=True
-    )
+    grades = ranks * _MOST_PAYOFFS // max(len(distinct), _MOST_PAYOFFS)
+    if ends.any() and not ends.all():
+        grades[ends] = _clusters(rewards[ends])  # a prize that varies, as with the time taken, is still one prize
+    codes, kinds = np.unique(2 * grades + ends, return_inverse=True)
     totals, ending = np.bincount(kinds, weights), codes % 2 > 0
     payoffs = list(map(Payoff, (np.bincount(kinds, weights * rewards) / totals).tolist(), ending.tolist(), strict=True))
     if ending.all():
         return kinds + 1, [Payoff(0.0, False), *payoffs]
     usual = int(np.argmax(totals * ~ending))
     return (kinds - usual) % len(payoffs), payoffs[usual:] + payoffs[:usual]
+
+
+def _clusters(rewards: Array) -> Array:
+    """Each reward's group. Groups are parted by gaps that are wide beside the range of the rewards and 0."""
+    distinct, ranks = np.unique(rewards, return_inverse=True)
+    is_wide = np.diff(distinct, prepend=distinct[0]) > np.ptp([0.0, distinct[0], distinct[-1]]) / _MOST_PAYOFFS
+    return is_wide.cumsum()[ranks]

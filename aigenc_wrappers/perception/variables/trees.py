@@ -26,6 +26,8 @@ class Leaf:
     chance: float
     """The share of tries that had that effect."""
     tries: float
+    weights: list[float]
+    """Of each label."""
     expected: int
     """The label, or 0 if it is too rare."""
 
@@ -56,7 +58,8 @@ class Tree:
             most = max(weights[1:], default=0.0)
             label = weights.index(most, 1) if most else 0
             context, chance = tuple(sorted(allowed.items())), most / sum(weights)
-            self.leaves.append(Leaf(context, label, chance, sum(weights), label if chance >= LEAST_CHANCE else 0))
+            expected = label if chance >= LEAST_CHANCE else 0
+            self.leaves.append(Leaf(context, label, chance, sum(weights), weights, expected))
             return self.leaves[-1]
         values = allowed.get(variable, (1 << self._sizes[variable]) - 1)
         yes = self._branch(nodes, counts, child, allowed | {variable: 1 << value})
