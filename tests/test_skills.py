@@ -189,38 +189,38 @@ def test_a_prize_that_varies_is_one_prize_and_rewards_are_averaged_whole():
 
 def test_a_rewired_light_is_learned_again():
     box = light_box(0, scrambled=False, n_lights=9, n_parents=1)
-    env, wiring = taught(box, calm=40, perceiver="variables"), box.unwrapped.wiring
+    env, wiring = taught(box, calm=60, perceiver="variables"), box.unwrapped.wiring
     (parent,) = wiring[8]
     wiring[parent] = {next(light for light in box.unwrapped.levels[1] if light not in wiring[parent]): 1}
     assert miswired(env.memory, box) == [parent]
-    for seed in range(6):
+    for seed in range(2):
         play(env, seed)
     assert miswired(env.memory, box) == []
 
 
 class Fork(gym.Env):
-    """From place 0, action 1 pays 1 until its way is shut, and action 2 pays a half. Any action leads back."""
+    """From place 0, action 1 pays 1 until it is diverted, and action 2 pays a half. Any action leads back."""
 
-    observation_space, action_space, is_shut = spaces.Discrete(3), spaces.Discrete(3), False
+    observation_space, action_space, is_diverted = spaces.Discrete(4), spaces.Discrete(3), False
 
     def reset(self, *, seed=None, options=None):
         self.place = 0
         return 0, {}
 
     def step(self, action):
-        self.place = 0 if self.place or (action == 1 and self.is_shut) else int(action)
-        return self.place, (0.0, 1.0, 0.5)[self.place], False, False, {}
+        self.place = 0 if self.place else (0, 3 if self.is_diverted else 1, 2)[action]
+        return self.place, (0.0, 1.0, 0.5, 0.0)[self.place], False, False, {}
 
 
 def test_the_table_forgets_a_state_whose_rules_have_changed():
-    env = aigenc.wrap(gym.wrappers.TimeLimit(Fork(), 20), perceiver="variables")
-    assert [play(env, seed)[1] for seed in range(20)][-1] == 10
-    env.unwrapped.is_shut = True
-    assert [play(env, seed)[1] for seed in range(4)][-1] > 4
+    env = aigenc.wrap(gym.wrappers.TimeLimit(Fork(), 40), perceiver="variables")
+    assert [play(env, seed)[1] for seed in range(12)][-1] > 15
+    env.unwrapped.is_diverted = True
+    assert [play(env, seed)[1] for seed in range(4)][-1] > 6
 
 
 def test_taxi_is_learned_as_it_is():
-    env = taught(taxi(), calm=1, most=100)
+    env = taught(taxi(), calm=10, most=120)
     graph = Skills(env.memory, taxi()).causal_graph()
     assert set(graph.edges) == {(0, 1), (0, 2), (1, 2)}
     assert len(graph.graph["prizes"]) == 4

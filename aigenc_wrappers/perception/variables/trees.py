@@ -46,8 +46,11 @@ class Tree:
             cost = grow(states, labels, weights, np.array(sorted(among), np.int64), nodes, counts, table, price)
             return _Fit(cost, frozenset(_tested(nodes, 0)), nodes, counts)
 
-        suspects = partial(_suspects, states, labels, weights)
-        _, _, nodes, counts = _best_fit(fit, suspects, frozenset(range(len(sizes))))
+        worked = states[labels > 0] if labels.any() else states
+        is_steady = (worked == worked[0]).all(axis=0)  # the variables that had one value at every effect
+        suspects = partial(_suspects, (states != worked[0]) & is_steady, weights)
+        steady = frozenset(np.flatnonzero(is_steady).tolist())
+        _, _, nodes, counts = _best_fit(fit, suspects, frozenset(range(len(sizes))), steady)
         self.leaves: list[Leaf] = []
         self._root = self._branch(nodes, counts, 0, {})
 
@@ -97,13 +100,18 @@ class _Fit(NamedTuple):
 
 
 def _best_fit(
-    fit: Callable[[frozenset[int]], _Fit], suspects: Callable[[frozenset[int]], list[int]], variables: frozenset[int]
+    fit: Callable[[frozenset[int]], _Fit],
+    suspects: Callable[[frozenset[int]], list[int]],
+    variables: frozenset[int],
+    steady: frozenset[int],
 ) -> _Fit:
     """Greedy splits fall on bystanders where one goes along with the true parents, or where those matter only jointly.
 
-    So the tree is grown again on sets of variables that differ by one from those that it tests, while that helps.
+    So the tree is also grown on the `steady` variables alone, which hold every condition of a single context. The
+    better is grown again on sets of variables that differ by one from those that it tests, while that helps.
     """
-    best, tried = fit(variables), {variables, frozenset()}
+    tried = {variables, steady, frozenset()}
+    best = min(map(fit, dict.fromkeys((variables, steady or variables))), key=lambda other: other.cost)
     pool = sorted(variables if len(variables) <= _MOST_REVIEWED else best.parents)
     while len(pool) <= _MOST_REVIEWED:
         changed = (best.parents ^ {variable} for variable in (*pool, *suspects(best.parents)))
@@ -116,12 +124,8 @@ def _best_fit(
     return best
 
 
-def _suspects(states: Array, labels: Array, weights: Array, parents: frozenset[int]) -> list[int]:
-    """Of the variables that had one value at every effect, the one that would explain most of the failures left."""
-    worked = states[labels > 0]
-    if not len(worked):
-        return []
-    differs = (states != worked[0]) & (worked == worked[0]).all(axis=0)
+def _suspects(differs: Array, weights: Array, parents: frozenset[int]) -> list[int]:
+    """The steady variable that would explain most of the failures left. `differs` marks where each was otherwise."""
     left = ~differs[:, sorted(parents)].any(axis=1)
     explained = weights[left] @ differs[left]
     return [int(explained.argmax())] if explained.any() else []
