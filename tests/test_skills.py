@@ -214,9 +214,12 @@ class Fork(gym.Env):
 
 def test_the_table_forgets_a_state_whose_rules_have_changed():
     env = aigenc.wrap(gym.wrappers.TimeLimit(Fork(), 40), perceiver="variables")
-    assert [play(env, seed)[1] for seed in range(12)][-1] > 15
+    assert [play(env, seed)[1] for seed in range(8)][-1] > 15
+    (table,) = (section for name, section in env.memory._content.sections.items() if name.startswith("table of"))
+    before = table.plan.tries.sum()
     env.unwrapped.is_diverted = True
-    assert [play(env, seed)[1] for seed in range(4)][-1] > 6
+    assert [play(env, seed)[0]["changes"] for seed in range(2)][-1] == 1
+    assert table.plan.tries.sum() < before
 
 
 def test_taxi_is_learned_as_it_is():

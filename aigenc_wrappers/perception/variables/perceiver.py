@@ -35,6 +35,8 @@ class VariablesPerceiver(Perceiver):
     that generalises between them, not matching.
     """
 
+    last: Observed
+
     def graph_space(self, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> GraphSpace | None:
         variables = Variables.of(observation_space)
         if variables is None or not isinstance(action_space, gym.spaces.Discrete) or action_space.n > MAX_ACTIONS:
