@@ -66,8 +66,10 @@ class SkillOptions(OptionProvider):
         return vars(self) | {"_experiments": None}  # a generator cannot be copied, so a copy thinks of another
 
     def lessons(self, terminated: bool) -> Commit:
-        recalled = self._foresight.lessons(terminated, ()) if self._foresight and self._has_recorded else {}
-        return recalled | {self._section: self._learner.findings}
+        lessons: Commit = {self._section: self._learner.findings}
+        if self._foresight and self._has_recorded:
+            lessons |= self._foresight.lessons(terminated, self._eyes.revised)
+        return lessons
 
     def offer(self, graph: ConceptGraph) -> Sequence[Option]:
         self._take_in(graph)
@@ -78,7 +80,7 @@ class SkillOptions(OptionProvider):
         if self._stands_back:
             return self._single_actions(graph)
         self._prize, trial = stakes.best(self._planner, self._look()) or (None, None)
-        if self._experiments is None and (trial is None or not self._memory.is_frozen):
+        if self._experiments is None and (not self._memory.is_frozen or (trial is None and self._is_lost())):
             self._experiments = self._experimenter.actions(self._is_lost)
             self._advance()
         options = []

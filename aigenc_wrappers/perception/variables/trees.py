@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -17,17 +18,18 @@ Context = tuple[tuple[int, int], ...]
 """Conditions that all hold. Each is a variable, and the values that it may have as the bits of a number."""
 
 
-class Leaf(NamedTuple):
+@dataclass(slots=True)
+class Leaf:
     context: Context
     label: int
     """Its commonest effect, or 0 if nothing has ever happened in it."""
     chance: float
     """The share of tries that had that effect."""
     tries: float
-
-    @property
-    def expected(self) -> int:
-        return self.label if self.chance >= LEAST_CHANCE else 0
+    weights: list[float]
+    """Of each label."""
+    expected: int
+    """The label, or 0 if it is too rare."""
 
 
 class Tree:
@@ -44,8 +46,11 @@ class Tree:
             cost = grow(states, labels, weights, np.array(sorted(among), np.int64), nodes, counts, table, price)
             return _Fit(cost, frozenset(_tested(nodes, 0)), nodes, counts)
 
-        suspects = partial(_suspects, states, labels, weights)
-        _, _, nodes, counts = _best_fit(fit, suspects, frozenset(range(len(sizes))))
+        worked = states[labels > 0] if labels.any() else states
+        is_steady = (worked == worked[0]).all(axis=0)  # the variables that had one value at every effect
+        suspects = partial(_suspects, (states != worked[0]) & is_steady, weights)
+        steady = frozenset(np.flatnonzero(is_steady).tolist())
+        _, _, nodes, counts = _best_fit(fit, suspects, frozenset(range(len(sizes))), steady)
         self.leaves: list[Leaf] = []
         self._root = self._branch(nodes, counts, 0, {})
 
@@ -55,7 +60,9 @@ class Tree:
             weights = counts[node].tolist()
             most = max(weights[1:], default=0.0)
             label = weights.index(most, 1) if most else 0
-            self.leaves.append(Leaf(tuple(sorted(allowed.items())), label, most / sum(weights), sum(weights)))
+            context, chance = tuple(sorted(allowed.items())), most / sum(weights)
+            expected = label if chance >= LEAST_CHANCE else 0
+            self.leaves.append(Leaf(context, label, chance, sum(weights), weights, expected))
             return self.leaves[-1]
         values = allowed.get(variable, (1 << self._sizes[variable]) - 1)
         yes = self._branch(nodes, counts, child, allowed | {variable: 1 << value})
@@ -77,7 +84,8 @@ class Tree:
         return labels
 
 
-class _Branch(NamedTuple):
+@dataclass(slots=True)
+class _Branch:
     variable: int
     value: int
     yes: _Branch | Leaf
@@ -92,13 +100,18 @@ class _Fit(NamedTuple):
 
 
 def _best_fit(
-    fit: Callable[[frozenset[int]], _Fit], suspects: Callable[[frozenset[int]], list[int]], variables: frozenset[int]
+    fit: Callable[[frozenset[int]], _Fit],
+    suspects: Callable[[frozenset[int]], list[int]],
+    variables: frozenset[int],
+    steady: frozenset[int],
 ) -> _Fit:
     """Greedy splits fall on bystanders where one goes along with the true parents, or where those matter only jointly.
 
-    So the tree is grown again on sets of variables that differ by one from those that it tests, while that helps.
+    So the tree is also grown on the `steady` variables alone, which hold every condition of a single context. The
+    better is grown again on sets of variables that differ by one from those that it tests, while that helps.
     """
-    best, tried = fit(variables), {variables, frozenset()}
+    tried = {variables, steady, frozenset()}
+    best = min(map(fit, dict.fromkeys((variables, steady or variables))), key=lambda other: other.cost)
     pool = sorted(variables if len(variables) <= _MOST_REVIEWED else best.parents)
     while len(pool) <= _MOST_REVIEWED:
         changed = (best.parents ^ {variable} for variable in (*pool, *suspects(best.parents)))
@@ -111,12 +124,8 @@ def _best_fit(
     return best
 
 
-def _suspects(states: Array, labels: Array, weights: Array, parents: frozenset[int]) -> list[int]:
-    """Of the variables that had one value at every effect, the one that would explain most of the failures left."""
-    worked = states[labels > 0]
-    if not len(worked):
-        return []
-    differs = (states != worked[0]) & (worked == worked[0]).all(axis=0)
+def _suspects(differs: Array, weights: Array, parents: frozenset[int]) -> list[int]:
+    """The steady variable that would explain most of the failures left. `differs` marks where each was otherwise."""
     left = ~differs[:, sorted(parents)].any(axis=1)
     explained = weights[left] @ differs[left]
     return [int(explained.argmax())] if explained.any() else []
