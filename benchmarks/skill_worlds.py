@@ -1,16 +1,16 @@
 """What `skills.py` and `variation.py` share: their envs, the check of a wiring, and their page of the docs."""
 
-import re
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pages
 
 import aigenc_envs  # noqa: F401
 from aigenc_wrappers.options import Skills
 
 RESULTS = Path(__file__).parent / "results" / "skills"
-PAGE = Path(__file__).parent.parent / "docs" / "skills.md"
+PAGE = pages.DOCS / "skills.md"
 FIRST_SEED, SEED_STEP = 7000, 100
 
 
@@ -65,6 +65,4 @@ def miswired(memory, env):
 
 
 def write_table(name, head, *rows):
-    """Replace what lies between the page's `<!-- name -->` and `<!-- /name -->`."""
-    table = "\n".join(f"| {' | '.join(map(str, row))} |" for row in (head, ["---"] * len(head), *rows))
-    PAGE.write_text(re.sub(f"(?s)(<!-- {name} -->).*(<!-- /{name} -->)", rf"\1\n\n{table}\n\n\2", PAGE.read_text()))
+    pages.fill(PAGE, name, pages.markdown(head, rows))

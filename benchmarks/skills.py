@@ -18,7 +18,7 @@ from sb3_contrib import MaskablePPO
 from skill_worlds import FIRST_SEED, RESULTS, SEED_STEP, Cue, blackjack, light_box, miswired, taxi, write_table
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
-from stats import spread
+from stats import ranged
 
 import aigenc_wrappers as aigenc
 from aigenc_wrappers import sb3
@@ -77,13 +77,16 @@ def lenient(env):
     return gym.wrappers.TransformReward(env, lambda reward: 1.0 if reward > 0 else -0.003 * (reward < -1))
 
 
-def flat(shaping=lambda env: env, algorithm=PPO, gamma=0.95):
+def flat(shaping=lambda env: env, algorithm=PPO, gamma=0.95, **overrides):
     def build(make, seed):
         envs = VecNormalize(DummyVecEnv([lambda: shaping(make())] * 32), norm_obs=False, gamma=gamma)
         settings = {"n_steps": 32, "batch_size": 256, "n_epochs": 4, "learning_rate": 3e-3, "ent_coef": 0.01}
-        return algorithm("MlpPolicy", envs, gamma=gamma, seed=seed, device="cpu", **settings)
+        return algorithm("MlpPolicy", envs, gamma=gamma, seed=seed, device="cpu", **settings | overrides)
 
     return build
+
+
+flat_on_taxi = partial(flat, gamma=0.9, ent_coef=0.1, gae_lambda=0.8, policy_kwargs={"activation_fn": torch.nn.ReLU})
 
 
 def wrapped(n_envs=N_ENVS, **settings):
@@ -124,9 +127,9 @@ ROWS = {
     "box, 50 lights": Row(partial(light_box, n_lights=50), TopSlot, 50_000),
     "box, 200 lights": Row(partial(light_box, n_lights=200), TopSlot, 100_000),
     "taxi": Row(taxi, wrapped(), 50_000, bar=7),
-    "taxi, flat with masks": Row(taxi, flat(lambda env: Masked(lenient(env)), MaskablePPO), 100_000, bar=7),
+    "taxi, flat with masks": Row(taxi, flat_on_taxi(lambda env: Masked(lenient(env)), MaskablePPO), 150_000, bar=7),
     "taxi, table": Row(taxi, wrapped(options=False), 50_000, bar=7),
-    "taxi, flat": Row(taxi, flat(lenient), 50_000, bar=7),
+    "taxi, flat": Row(taxi, flat_on_taxi(lenient), 50_000, bar=7),
     **{
         name + suffix: Row(make, wrapped(options=not suffix), budget, 3, None)
         for name, make, budget in (
@@ -173,11 +176,6 @@ def run(name, seed, budget=None):
         "all_steps": ledger.steps,
         "processor_seconds": round(time.process_time() - ledger.processor_start, 1),
     }
-
-
-def ranged(values, stopped=False, spec=",.0f"):
-    figures = spread(values, stopped)
-    return f"{figures.median:{spec}} ({figures.least:{spec}} to {figures.greatest:{spec}})"
 
 
 def runs_table():

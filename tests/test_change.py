@@ -212,6 +212,22 @@ class Fork(gym.Env):
         return self.place, float(self.place == 2), self.place == 2, self.steps == 60, {}
 
 
+def test_a_change_that_a_relinked_episode_found_is_forgotten_with_the_next_lesson():
+    env, _ = taught(Fork, top, 3)
+    table, watch = next(s for s in env.memory._content.sections.values() if hasattr(s, "plan")), env.agent.watch
+    tried = table.plan.tries.sum()
+    env.reset()
+    watch.outdated |= {now for _, now in table.states}
+    watch.links.revisions += 1
+    while not any(env.step(top(env))[2:4]):
+        pass
+    assert table.plan.tries.sum() == tried
+    steps = len(play(env, top, 0)[1])
+    assert table.plan.tries.sum() == steps
+    env.reset()
+    assert not watch.outdated
+
+
 def test_a_table_gets_past_a_change_in_one_state():
     env, switch = taught(Fork, top, 80)
     switch.on = True

@@ -96,6 +96,8 @@ class Experience:
         """Gives long-term memory's latest rows of a name."""
         self.versions: dict[int, int] = {}
         """For each subject whose rules have changed, the version now in force. It may change during the episode."""
+        self.outdated: set[int] = set()
+        """The subjects of which memory still holds what was true before such a change."""
         self._overlays: dict[str, Overlay] = {}
         self._kept: dict[str, Fitted | Recent] = {}
 

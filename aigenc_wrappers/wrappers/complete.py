@@ -78,7 +78,7 @@ class CompleteFromMemory(ConceptWrapper):
                 self.agent.learn({"situations": delta})
             if self._foresight:
                 self.agent.learn(
-                    self._foresight.lessons(terminated, self.agent.watch.revised if self.agent.watch else ())
+                    self._foresight.lessons(terminated, self.agent.watch.outdated if self.agent.watch else ())
                 )
         # Nothing follows a terminal scene, and `check_env` wants a one-step episode to end alike before and after it.
         completed = graph if terminated and self._foresight else self._complete(graph)

@@ -30,7 +30,7 @@ class Watch:
     It reads the perceiver's aspects, or else the scene. Each env keeps its own context, and starts in memory's.
 
     Attributes:
-        revised: The subjects whose rules have changed in this episode.
+        outdated: The subjects whose rules have changed since this env last taught memory anything.
     """
 
     def __init__(self, links: Links, scene: SceneShape | None, world: str) -> None:
@@ -41,6 +41,8 @@ class Watch:
         self._relinks = True
         self._versions: dict[int, int] | None = None
         self._rule_changes, self.novelty = 0, 0.0
+        self.outdated: set[int] = set()
+        self._has_taught = False
 
     @classmethod
     def of(cls, actions: gym.Space[Any], scene: SceneShape | None, has_aspects: bool, world: str) -> Watch | None:
@@ -72,13 +74,15 @@ class Watch:
             self._streaks: dict[tuple[int, Key], tuple[float, set[int]]] = {}
         self.links.learn_from(self._known.linkings)
         self._linking_at_start, self._revisions_at_start = self.links.linking(), self.links.revisions
-        self.revised: dict[int, set[int]] = {}
+        self._refuted: dict[int, set[int]] = {}
+        if self._has_taught:
+            self.outdated, self._has_taught = set(), False
         self.follow(experience)
 
     def follow(self, experience: Experience) -> None:
         """Count in this experience from now on."""
         assert self._versions is not None
-        experience.versions, self._experience = self._versions, experience
+        experience.versions, experience.outdated, self._experience = self._versions, self.outdated, experience
         self._relations: Relations | None = None
         self._dynamics: Dynamics | None = None
         self._last_scene: tuple[object, int | None] = None, None
@@ -113,8 +117,9 @@ class Watch:
         linking = self.links.linking()
         is_news = (linking != self._linking_at_start or self.has_relinked) and set(linking) != {UNKNOWN}
         lessons: Commit = {}
-        if is_news or self.revised:
-            lessons[self._name] = Contexts([linking] * is_news, {s: self._versions[s] for s in self.revised})
+        self._has_taught = not self.has_relinked
+        if is_news or self._refuted:
+            lessons[self._name] = Contexts([linking] * is_news, {s: self._versions[s] for s in self._refuted})
         if self._dynamics and not self.has_relinked and (moments := self._dynamics.lesson()):
             lessons[f"dynamics of {self._world}"] = moments
         return lessons
@@ -163,7 +168,7 @@ class Watch:
                 self._streaks[own, aspect.cause] = evidence, tried | {taken}
                 continue
             subject = aspect.subject
-            refuted = self.revised.setdefault(subject, set())
+            refuted = self._refuted.setdefault(subject, set())
             refuted.add(self._versions.get(subject, 0))
             latest = max(self._known.latest.get(subject, 0), *refuted)
             version = relations.version_for(aspect, [v for v in range(latest + 1) if v not in refuted])
@@ -173,4 +178,5 @@ class Watch:
                 self.links.retreat()
             self._rule_changes += len(tried) <= 1  # or it has been counted as a re-linking
             changed.append(subject)
+            self.outdated.add(subject)
         return changed

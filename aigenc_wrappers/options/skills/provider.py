@@ -68,7 +68,7 @@ class SkillOptions(OptionProvider):
     def lessons(self, terminated: bool) -> Commit:
         lessons: Commit = {self._section: self._learner.findings}
         if self._foresight and self._has_recorded:
-            lessons |= self._foresight.lessons(terminated, self._eyes.revised)
+            lessons |= self._foresight.lessons(terminated, self._eyes.outdated)
         return lessons
 
     def offer(self, graph: ConceptGraph) -> Sequence[Option]:

@@ -56,15 +56,13 @@ class VariablesPerceiver(Perceiver):
         return self._graph(observation, None)
 
     def reset(self, observation: Any, experience: Experience) -> ConceptGraph:
-        self.revised: set[int] = set()
-        """The keys of the observations whose rules have changed in this episode."""
+        self.outdated = experience.outdated
         return self._graph(observation, None)
 
     def step(self, action: Any, observation: Any, reward: float, terminated: bool, truncated: bool) -> ConceptGraph:
         return self._graph(observation, action, reward, terminated)
 
     def revise(self, graph: ConceptGraph, subject: int) -> ConceptGraph:
-        self.revised.add(subject)
         self.last = self.last._replace(broke_a_rule=True)
         return graph
 
