@@ -134,6 +134,18 @@ def test_a_wall_is_not_taken_for_an_action_that_does_nothing():
     assert (infos[-1]["novelty"], infos[-1]["changes"]) == (1, 0)
 
 
+def test_a_forecast_that_drifts_in_new_places_is_not_taken_for_another_action():
+    env, rng = aigenc.wrap(gym.make("MountainCar-v0"), completion=False), np.random.default_rng(4)
+    env.reset(seed=4)
+    for swinging in np.array([0, 0, 0, 0, 0, 0, 3, 6, 5, 10, 8, 10, 5, 10]) / 20:
+        done = False
+        while not done:
+            along = int(2 * (env.layers[0].raw_observation[1] > 0))
+            done = any(env.step(along if rng.random() < swinging else int(rng.integers(3)))[2:4])
+        env.reset()
+    assert env.agent.watch.changes == 0
+
+
 def test_without_contexts_the_same_controller_falls():
     env, switch = taught(pole, at_random, 20, contexts=False)
     switch.on = True

@@ -77,13 +77,14 @@ class Dynamics:
         self._rows: list[Array] = []
         self._lesson = Moments()
         self._action: Array = np.zeros(0)
-        self.novelty, self.is_surprised = 0.0, False
+        self.novelty, self.is_surprised, self._is_adrift = 0.0, False, False
         self._tolerance = [] if self._fit is None else (_TOLERANCE * self._fit.error).tolist()
         self._telling: dict[int, float] | None = None
 
     def observe(self, state: Array, action: Array, change: Array) -> None:
         earlier = self._action if len(self._action) else np.zeros_like(action)
         self._state, self._action, self._change = state, action, change
+        vars(self).pop("_fits", None)
         powers = (state, squares := state * state, squares * state) if _degree(len(state)) > 1 else (state,)
         row = np.concatenate(((1.0,), action, earlier, *powers, change))
         if len(self._rows) == _BATCH:
@@ -102,16 +103,21 @@ class Dynamics:
         assert self._telling is not None
         self.is_surprised = any(misses[variable] > most for variable, most in self._telling.items())
         if self._telling:
-            fits = self._fits() if self.is_surprised else None
-            self._reliability.note(fits is not None and bool(fits.any()) and not fits[self._is_own()].any())
+            fits = self._fits if self.is_surprised else None
+            is_explained = fits is not None and bool(fits.any())
+            self._reliability.note(fits is not None and is_explained and not fits[self._is_own()].any())
+            self._is_adrift = self.is_surprised and (self._is_adrift or (fits is not None and not is_explained))
 
     def evidence(self, is_searching: bool) -> Array | None:
-        """A step that no action explains speaks against a re-linking, since the forecast itself may be at fault."""
-        fits, rate = self._fits(), self._reliability.failure_rate
+        """A step that no action explains speaks against a re-linking, since the forecast itself may be at fault.
+
+        So do those after it, until one is as forecast: a growing error passes through other actions' effects.
+        """
+        fits, rate = self._fits, self._reliability.failure_rate
         if fits is None:
             return None
         weight = self._clarity * max(math.log((1 - rate) / rate), 0)
-        return np.where(fits if fits.any() else self._is_own(), 0, -weight)
+        return np.where(fits if fits.any() and not self._is_adrift else self._is_own(), 0, -weight)
 
     def lesson(self) -> Moments | None:
         self._sum_up()
@@ -127,6 +133,7 @@ class Dynamics:
         # Errors last for many steps where the state is unusual, so a narrow gap proves little.
         self._clarity = min(float((gaps / fit.error.clip(1e-30)).max()) / _CLEAR, 1) ** 2
 
+    @cached_property
     def _fits(self) -> NDArray[np.bool_] | None:
         """Which rivals would have had this effect, or None if the cause is unfamiliar."""
         fit, telling = self._fit, self._telling
