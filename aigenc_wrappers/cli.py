@@ -1,7 +1,7 @@
 """The command line. It imports the heavy modules only inside a command, so that `--help` is quick."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from rich.console import Console
@@ -19,6 +19,18 @@ EnvArgs = Annotated[
     typer.Option(
         metavar="NAME=VALUE", help="A keyword argument for the env, such as arena=my/arenas. Repeat for more."
     ),
+]
+WrapArgs = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="The same for aigenc.wrap, such as blending=false.")
+]
+AlgoArgs = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="The same for the algorithm, such as learning_rate=3e-4.")
+]
+StartingMemory = Annotated[
+    Path | None, typer.Option(help="Start from a copy of the memory in this file, or folder from train or pretrain.")
+]
+Address = Annotated[
+    str | None, typer.Option(help="A Ray cluster's HOST:PORT, or auto.", show_default="a local Ray, on loopback")
 ]
 SavedRun = Annotated[Path, typer.Argument(help="A folder from `aigenc train`, or a file from sb3.save.")]
 FirstSeed = Annotated[int | None, typer.Option(min=0, help="The first episode's seed.", show_default="fresh")]
@@ -67,25 +79,67 @@ def train(
     seed: Annotated[int | None, typer.Option(min=0, max=2**31, show_default="0")] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder.", show_default="runs/ENV_ID-N")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out from its checkpoint.")] = False,
-    memory: Annotated[
-        Path | None,
-        typer.Option(help="Start from a copy of the memory in this file, or folder from train or pretrain."),
-    ] = None,
+    memory: StartingMemory = None,
     n_envs: Annotated[int | None, typer.Option(min=1, help="Envs that share the memory.", show_default="8")] = None,
     matcher: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
     perceiver: Annotated[str | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
     env_arg: EnvArgs = None,
+    wrap_arg: WrapArgs = None,
+    algo_arg: AlgoArgs = None,
     device: Device = "auto",
     episodes: Episodes = 100,
+    vec_env: Annotated[
+        Literal["dummy", "subproc", "ray"],
+        typer.Option(help="Step the envs in this process, in a process each, or in Ray actors."),
+    ] = "dummy",
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Ray actors that hold the envs.", show_default="one for each free CPU")
+    ] = None,
+    address: Address = None,
 ) -> None:
     """Train, write the model, its memory, a curve and a GIF, and evaluate on fresh seeds. Ctrl-C saves and stops."""
     from aigenc_wrappers.commands import env_args
     from aigenc_wrappers.commands.train import train
+    from aigenc_wrappers.commands.workers import Workers
 
     asked = _given(env_id=env_id, algo=algo, budget=steps, seed=seed, n_envs=n_envs)
-    asked |= _given(matcher=matcher, perceiver=perceiver, env_kwargs=env_args.parse(env_arg))
-    if not train(_console(), asked, out, resume, memory, device, episodes):
+    asked |= _given(matcher=matcher, perceiver=perceiver)
+    for (field, flag), pairs in zip(env_args.FLAGS.items(), (env_arg, wrap_arg, algo_arg), strict=True):
+        asked[field] = env_args.parse(pairs, flag)
+    if not train(_console(), asked, out, resume, memory, device, episodes, Workers(vec_env, workers, address)):
         raise typer.Exit(_INTERRUPTED)
+
+
+@app.command()
+def sweep(
+    env_ids: Annotated[list[str], typer.Argument(help="One or more Gymnasium ids.")],
+    seeds: Annotated[int, typer.Option(min=1, help="How many seeds for each setting.")] = 5,
+    first_seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    steps: Annotated[int, typer.Option(min=1, help="Primitive steps in each run.")] = 10_000,
+    out: Annotated[Path | None, typer.Option(help="The sweep's folder.", show_default="runs/ENV_ID-sweep")] = None,
+    algo: Annotated[list[str] | None, typer.Option(help="One of the 13.", show_default="ppo")] = None,
+    n_envs: Annotated[list[int] | None, typer.Option(min=1, help="Envs in each run.", show_default="8")] = None,
+    matcher: Annotated[list[str] | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
+    perceiver: Annotated[list[str] | None, typer.Option(help="A name from `aigenc plugins`.")] = None,
+    env_arg: EnvArgs = None,
+    wrap_arg: WrapArgs = None,
+    algo_arg: AlgoArgs = None,
+    memory: StartingMemory = None,
+    episodes: Episodes = 100,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Runs at a time.", show_default="one for each CPU")] = None,
+    gpus: Annotated[float, typer.Option(min=0, help="GPUs for each run, such as 0.25.")] = 0,
+    address: Address = None,
+) -> None:
+    """Train every seed of every setting, by Ray Tune. Repeat an option to compare values. Rerun to resume."""
+    from aigenc_wrappers.commands import env_args, folder
+    from aigenc_wrappers.commands.sweep import command, grid
+
+    choices = _given(env_id=env_ids, algo=algo, n_envs=n_envs, matcher=matcher, perceiver=perceiver)
+    pairs = dict(zip(env_args.FLAGS, (env_arg or [], wrap_arg or [], algo_arg or []), strict=True))
+    settings, out = grid.settings(choices, pairs, seeds), folder.for_sweep(out, env_ids[0])
+    plan = command.Sweep(settings, range(first_seed, first_seed + seeds), steps, episodes, memory, out)
+    if not command.sweep(_console(), plan, jobs, gpus, address):
+        raise typer.Exit(1)
 
 
 @app.command("eval")

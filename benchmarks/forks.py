@@ -1,36 +1,42 @@
-"""One forked process for each job: it starts with the parent's imports and compiled code, and leaves no state."""
+"""One forked process for each run: it starts with the parent's imports and compiled code, and leaves no state."""
 
+import contextlib
+import functools
 import multiprocessing
-from itertools import islice
-from multiprocessing.connection import wait
+
+import torch
+from protocols import PROTOCOLS
+from store import Job
+from suites import SMALL_DOOR_KEY
+
+WARM_UP = Job(SMALL_DOOR_KEY, "ppo", 1_500)
 
 
-def _work(function, job, sender):
-    sender.send(function(job))
-
-
-def as_they_end(function, jobs, at_once):
-    """Yields (job, result). The result is None if the process died, and the other jobs go on."""
-    context, waiting, running = multiprocessing.get_context("fork"), iter(jobs), {}
+def figures_of(task_bars, job, send=None):
+    """None if the run crashed. `send` is what `cluster.spread` offers every job."""
+    _warm_up(task_bars[WARM_UP.task])
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=lambda: sender.send(_run(job, task_bars)))
+    process.start()
+    sender.close()
     try:
-        while True:
-            for job in islice(waiting, at_once - len(running)):
-                receiver, sender = context.Pipe(duplex=False)
-                process = context.Process(target=_work, args=(function, job, sender))
-                process.start()
-                sender.close()
-                running[receiver] = job, process
-            if not running:
-                return
-            for receiver in wait(list(running)):
-                job, process = running.pop(receiver)
-                with receiver:
-                    try:
-                        result = receiver.recv()
-                    except EOFError:
-                        result = None
-                process.join()
-                yield job, result
+        with receiver, contextlib.suppress(EOFError):
+            return receiver.recv()
+    except BaseException:
+        process.terminate()
+        raise
     finally:
-        for _, process in running.values():
-            process.terminate()
+        process.join()
+
+
+@functools.cache
+def _warm_up(bar):
+    """So that no run has lazy imports or compiling on its clock."""
+    torch.set_num_threads(1)
+    _run(WARM_UP, {WARM_UP.task: bar})
+
+
+def _run(job, task_bars):
+    with contextlib.redirect_stdout(None):  # BabyAI may print each layout that it rejects
+        return PROTOCOLS[job.protocol](job, task_bars)

@@ -5,22 +5,21 @@
     python benchmarks/run.py report    # the tables and figures of docs/results.md, from the stored results
 
 Results go to results/SUITE.csv as each run ends. A run that any suite has stored is not made again.
+With --jobs or --address HOST:PORT, Ray Tune spreads the runs, which needs the extra `ray`.
 """
 
 import argparse
-import contextlib
+import functools
 import signal
 import sys
 
 import report
-import torch
 from bars import bars
-from forks import as_they_end
-from protocols import PROTOCOLS
-from store import Job, Store, parse_stages
-from suites import SEEDS, SMALL_DOOR_KEY, SUITES, THRESHOLDS, jobs_of, short
+from forks import WARM_UP, figures_of
+from store import Store, parse_stages
+from suites import SEEDS, SUITES, THRESHOLDS, jobs_of, short
 
-WARM_UP = Job(SMALL_DOOR_KEY, "ppo", 1_500)
+from aigenc_wrappers import AigencError, cluster
 
 
 def select(suites, only=None, tasks=None, seeds=SEEDS):
@@ -39,43 +38,53 @@ def tasks_of(jobs):
     return {task for job in jobs for task in (job.task, *dict(parse_stages(job.others)))} - THRESHOLDS.keys()
 
 
-def run(chosen, store, at_once=1):
-    """Makes the runs that the store lacks, and returns those that crashed."""
+def run(chosen, store, at_once=1, address=None):
+    """Makes the runs that the store lacks, and returns those that crashed. `at_once=None` fills the cluster."""
     missing = [job for job in chosen if store.find(job) is None]
     print(f"{len(missing)} of {len(chosen)} runs to make", flush=True)
     if not missing:
         return []
-    task_bars = bars(tasks_of([WARM_UP, *missing]), store.folder)
-
-    def run_one(job):
-        with contextlib.redirect_stdout(None):  # BabyAI may print each layout that it rejects
-            return PROTOCOLS[job.protocol](job, task_bars)
-
-    torch.set_num_threads(1)
-    run_one(WARM_UP)  # so that no run has lazy imports or compiling on its clock
+    make = functools.partial(figures_of, bars(tasks_of([WARM_UP, *missing]), store.folder))
     crashed = []
-    # Looked up again at each start, since a run under one cap may since have answered for another.
-    for job, figures in as_they_end(run_one, (job for job in missing if store.find(job) is None), at_once):
-        if figures is None:
-            crashed.append(job)
-        else:
+
+    def ended(job, figures):
+        if isinstance(figures, dict):
             store.add(chosen[job], job, figures)
-        shown = {name: value for name, value in (figures or {}).items() if name != "curve"}
-        outcome = ", ".join(f"{name} {value}" for name, value in shown.items()) or "CRASHED"
+            outcome = ", ".join(f"{name} {value}" for name, value in figures.items() if name != "curve")
+        else:
+            crashed.append(job)
+            outcome = f"CRASHED {figures.reason}" if figures else "CRASHED"
         print(short(job.task), job.agent, job.protocol, job.seed, outcome, sep=" | ", flush=True)
+
+    while jobs := one_cap_each(job for job in missing if job not in crashed and store.find(job) is None):
+        if at_once == 1 and address is None:
+            for job in jobs:
+                ended(job, make(job))
+        else:
+            cluster.connect(address)
+            cluster.spread(make, jobs, ended, at_once=at_once)
     return crashed
+
+
+def one_cap_each(jobs):
+    """A run under one cap may answer for the same run under another, so that one waits for the next round."""
+    first = {}
+    for job in jobs:
+        first.setdefault(job._replace(budget=0), job)
+    return list(first.values())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="+", choices=[*SUITES, "solver", "report"])
-    parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
+    parser.add_argument("--jobs", type=int, help="runs at a time: 1, or with --address one for each CPU")
+    parser.add_argument("--address", help="a Ray cluster's HOST:PORT, or auto")
     parser.add_argument("--only", nargs="+", metavar="AGENT", help="only these agents")
     parser.add_argument("--tasks", nargs="+", metavar="TASK", help="only these tasks: ids, or names as in the tables")
     parser.add_argument("--seeds", type=int, choices=range(1, len(SEEDS) + 1), help="only the first so many seeds")
     parser.add_argument("--fresh", action="store_true", help="first discard the selected runs, in every suite")
     arguments = parser.parse_args()
-    if arguments.jobs < 1:
+    if arguments.jobs is not None and arguments.jobs < 1:
         parser.error("--jobs must be at least 1")
     suites = [name for name in arguments.names if name in SUITES]
     chosen = select(suites, arguments.only, arguments.tasks, SEEDS[: arguments.seeds])
@@ -85,11 +94,17 @@ def main():
 
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that the runs end with us
     store = Store()
+    at_once = arguments.jobs or (None if arguments.address else 1)
     if "solver" in arguments.names:
         bars(tasks_of(select(SUITES)), fresh=True)
-    if arguments.fresh:
-        store.discard(chosen)
-    crashed = run(chosen, store, arguments.jobs) if chosen else []
+    try:
+        if arguments.fresh:
+            if at_once != 1 or arguments.address:
+                cluster.connect(arguments.address)  # so that nothing is discarded if there is no Ray
+            store.discard(chosen)
+        crashed = run(chosen, store, at_once, arguments.address) if chosen else []
+    except AigencError as error:
+        sys.exit(f"Error: {error}")
     for suite in suites:
         print(report.tables(suite, store))
     if "report" in arguments.names:

@@ -1,8 +1,8 @@
 import os
 import shutil
-import time
 from collections import defaultdict
 
+import forks
 import gymnasium as gym
 import invention
 import numpy as np
@@ -11,10 +11,9 @@ import pytest
 import report
 import run
 from agents import AGENTS
-from forks import as_they_end
 from measure import Ledger
 from stats import spread
-from store import Job, Store, stages
+from store import Job, Store, read, stages
 from suites import CART_POLE, DOOR_KEY, PARTS, SEEDS, SMALL_DOOR_KEY, SUITES, grid, jobs_of
 
 from aigenc_wrappers.blending import ConceptualSpace
@@ -65,11 +64,11 @@ def test_a_suite_resumes_and_a_crash_leaves_no_row(store, monkeypatch):
     def protocol(steps, crashes=None):
         return {"train": lambda job, bars: os._exit(1) if job.agent == crashes else figures(steps)}
 
-    monkeypatch.setattr(run, "bars", lambda tasks, folder: {})
+    monkeypatch.setattr(run, "bars", lambda tasks, folder: defaultdict(float))
     chosen = run.select(["headline"], tasks=["DoorKey-8x8"], seeds=SEEDS[:1])
-    monkeypatch.setattr(run, "PROTOCOLS", protocol(111, crashes="sealed"))
-    assert [job.agent for job in run.run(chosen, store, 2)] == ["sealed"]
-    monkeypatch.setattr(run, "PROTOCOLS", protocol(222))
+    monkeypatch.setattr(forks, "PROTOCOLS", protocol(111, crashes="sealed"))
+    assert [job.agent for job in run.run(chosen, store)] == ["sealed"]
+    monkeypatch.setattr(forks, "PROTOCOLS", protocol(222))
     store = Store(store.folder)
     assert run.run(chosen, store) == []
     assert [store.find(job)["steps"] for job in chosen] == ["111", "222"]
@@ -77,8 +76,12 @@ def test_a_suite_resumes_and_a_crash_leaves_no_row(store, monkeypatch):
     assert [store.find(job) is None for job in chosen] == [True, False]
 
 
-def test_results_come_as_they_end():
-    assert [job for job, _ in as_they_end(time.sleep, [1.0, 0.0], 2)] == [0.0, 1.0]
+@pytest.mark.parametrize(("solved", "rows"), [(1, 1), (0, 2)])
+def test_a_run_under_another_cap_is_made_only_if_the_first_does_not_answer_for_it(store, monkeypatch, solved, rows):
+    monkeypatch.setattr(run, "bars", lambda tasks, folder: {})
+    monkeypatch.setattr(run, "figures_of", lambda bars, job: figures(500, solved))
+    run.run({Job(DOOR_KEY, "ppo", cap): "suite" for cap in (900, 2_000)}, store)
+    assert len(read(store.folder / "suite.csv")) == rows
 
 
 def test_the_report_keeps_the_prose_and_shows_what_was_not_run(store, tmp_path):

@@ -73,6 +73,12 @@ def test_resume_goes_on_from_the_checkpoint(aigenc, tmp_path, algo):
         (["train", RAY_ARENA, "--env-arg", "arena="], "empty path"),
         (["train", RAY_ARENA, "--env-arg", "arena=nowhere"], "no such file"),
         (["train", RAY_ARENA, "--env-arg", "rays_per_side=many"], "rays_per_side must"),
+        (["train", DOOR_KEY, "--wrap-arg", "blend=false"], "blending"),
+        (["train", DOOR_KEY, "--algo-arg", "seed=1"], "learning_rate"),
+        (["train", DOOR_KEY, "--algo-arg", "learning_rate=fast"], "Check --algo-arg"),
+        (["train", DOOR_KEY, "--vec-env", "threads"], "subproc"),
+        (["train", DOOR_KEY, "--workers", "2"], "--vec-env ray"),
+        (["train", DOOR_KEY, "--vec-env", "ray", "--workers", "9"], "from 1 to 8"),
         (["eval", "nowhere"], "no saved run"),
     ],
 )
@@ -94,6 +100,15 @@ def test_env_arguments_are_stored_with_the_run(aigenc):
     assert " 3.0 primitive steps" in aigenc("eval", "run", "--episodes", 2, "--env-arg", "max_episode_steps=3")[1]
     code, printed = aigenc("train", "--resume", "--out", "run", "--env-arg", "max_episode_steps=5")
     assert (code, "max_episode_steps 4, not 5" in printed) == (1, True)
+
+
+def test_arguments_for_the_wrappers_and_the_algorithm_last_through_a_resume(aigenc):
+    arguments = ("--wrap-arg", "n_slots=3", "--algo-arg", "learning_rate=0.25", "--out", "run", *QUICK)
+    assert aigenc("train", DOOR_KEY, "--steps", 20, *arguments)[0] == 0
+    assert aigenc("train", "--resume", "--out", "run", "--steps", 60, *QUICK)[0] == 0
+    model = sb3.load("run")
+    assert (model.action_space.n, model.learning_rate) == (3, 0.25)
+    assert "--wrap-arg n_slots 3, not 4" in aigenc("train", "--resume", "--out", "run", "--wrap-arg", "n_slots=4")[1]
 
 
 def test_env_arguments_are_json_or_text_and_paths_are_absolute(tmp_path, monkeypatch):
@@ -185,15 +200,23 @@ def test_ctrl_c_saves_and_a_kill_leaves_the_last_checkpoint_whole(aigenc, tmp_pa
     assert aigenc("train", "--resume", "--out", "run", "--steps", notes["steps"] + 50, *QUICK)[0] == 0
 
 
+@pytest.mark.parametrize("command", [["sweep"], ["train", "--vec-env", "ray"]])
+def test_without_ray_the_extra_is_named(aigenc, tmp_path, monkeypatch, command):
+    for module in ("ray", "ray.tune"):
+        monkeypatch.setitem(sys.modules, module, None)
+    code, printed = aigenc(*command, DOOR_KEY)
+    assert (code, "aigenc-wrappers[ray]" in printed, list(tmp_path.iterdir())) == (1, True, [])
+
+
 def test_plugins_lists_the_parts_with_their_origins(aigenc):
     rows = [line.split() for line in aigenc("plugins")[1].splitlines()]
     assert ["matcher", "pot", "built", "in"] in rows
     assert ["perceiver", "grid", "built", "in"] in rows
 
 
-def test_help_imports_neither_torch_nor_numba():
+def test_help_imports_neither_torch_nor_numba_nor_ray():
     command = [sys.executable, "-X", "importtime", "-m", "aigenc_wrappers", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & {"torch", "numba"}
+    assert not imported & {"torch", "numba", "ray"}

@@ -1,5 +1,7 @@
 import functools
 import multiprocessing
+import os
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -77,6 +79,18 @@ def test_an_unsynced_copy_raises_in_the_owner_and_make_model_syncs_it():
     assert sb3.memory_of(model) is memory
     assert len(memory) > 0
     model.env.close()
+
+
+def test_a_worker_with_its_owners_pid_is_still_a_replica(monkeypatch):
+    """As on another machine, or in another container."""
+    getpid = os.getpid
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            os, "getpid", lambda: 7 if "aigenc_wrappers" in sys._getframe(1).f_globals["__name__"] else getpid()
+        )
+        venv = sb3.make_vec_env(DOOR_KEY, 2, vec_env_cls=SubprocVecEnv, vec_env_kwargs=FORK)
+        assert run(venv) == venv.memory.situations.episodes > 8
+    venv.close()
 
 
 def test_an_unsynced_copy_cannot_learn_in_its_own_process():

@@ -1,4 +1,4 @@
-"""The folders that `aigenc train` and `aigenc pretrain` write."""
+"""The folders that `aigenc train`, `aigenc pretrain` and `aigenc sweep` write."""
 
 import itertools
 import re
@@ -21,6 +21,11 @@ def for_new_run(out: Path | None, env_id: str) -> Path:
 
 def for_pretraining(out: Path | None, env_id: str) -> Path:
     return _unused(out, f"{env_id}-slots", "Choose another folder")
+
+
+def for_sweep(out: Path | None, env_id: str) -> Path:
+    """Not numbered, so that the same command finds it again."""
+    return _DEFAULT_PARENT / f"{_safe(env_id)}-sweep" if out is None else out
 
 
 def memory_in(path: Path) -> Memory:
@@ -50,5 +55,8 @@ def for_resuming(out: Path | None, env_id: str | None) -> Path:
 
 
 def _numbered(env_id: str) -> Iterator[Path]:
-    name = re.sub(r"[^\w.-]+", "_", env_id)
-    return (_DEFAULT_PARENT / f"{name}-{number}" for number in itertools.count(1))
+    return (_DEFAULT_PARENT / f"{_safe(env_id)}-{number}" for number in itertools.count(1))
+
+
+def _safe(env_id: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", env_id)

@@ -1,11 +1,13 @@
 """`aigenc train`."""
 
 import contextlib
+import copy
+import inspect
 import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
@@ -19,17 +21,22 @@ from stable_baselines3.common.vec_env import VecEnv
 from aigenc_wrappers import sb3
 from aigenc_wrappers.commands import env_args, folder
 from aigenc_wrappers.commands.score import print_score, ranks_successes, use_device
+from aigenc_wrappers.commands.workers import Workers
 from aigenc_wrappers.errors import AigencError
+from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.perception.pixels.slots.stored import SECTION, steps_behind
 from aigenc_wrappers.report.animation import draw_episode
 from aigenc_wrappers.report.curve import Episode, draw_curve, write_table
 from aigenc_wrappers.sb3.callbacks import CountsEnvSteps
 from aigenc_wrappers.sb3.runs import read_notes
+from aigenc_wrappers.wrappers import wrap
 from aigenc_wrappers.wrappers.vector import EnvSource
 
 DEFAULT_STEPS = 10_000
 _CHECKPOINT_SECONDS = 10
 _RECENT = 100
+_IN_PROCESS = Workers()
+_SET_ELSEWHERE = {"env", "memory", "matcher", "perceiver", "policy", "seed", "device", "_init_setup_model"}
 
 
 @dataclass
@@ -43,11 +50,18 @@ class Run:
     matcher: str | None = None
     perceiver: str | None = None
     env_kwargs: dict[str, Any] = field(default_factory=dict)
+    wrap_kwargs: dict[str, Any] = field(default_factory=dict)
+    algo_kwargs: dict[str, Any] = field(default_factory=dict)
     budget: int = DEFAULT_STEPS
     steps: int = 0
     episodes: list[Episode] = field(default_factory=list)
     pretraining_steps: int = 0
     """Behind the memory's slot model. They are in every count that is reported, but not in `budget` or `steps`."""
+
+    @classmethod
+    def new(cls, asked: dict[str, Any]) -> Run:
+        # ARS scores each candidate on one episode, and would abandon the other envs' episodes.
+        return cls(**({"n_envs": 1} if asked.get("algo") == "ars" else {}) | asked)
 
     @property
     def all_steps(self) -> int:
@@ -56,6 +70,30 @@ class Run:
     @property
     def env(self) -> EnvSource:
         return env_args.source(self.env_id, self.env_kwargs)
+
+    def envs(self, memory: Memory | None, workers: Workers) -> VecEnv:
+        settings = self.wrap_kwargs | {"matcher": self.matcher, "perceiver": self.perceiver}
+        return workers.envs(self.env, self.n_envs, memory, settings)
+
+    def build(self, memory: Memory | None, device: str, workers: Workers = _IN_PROCESS) -> Any:
+        """A new model, with its envs."""
+        _check_names("--wrap-arg", self.wrap_kwargs, wrap)
+        if self.algo in sb3.ALGORITHMS:
+            _check_names("--algo-arg", self.algo_kwargs, sb3.ALGORITHMS[self.algo].stock)
+        envs = self.envs(memory, workers)
+        try:
+            return sb3.make_model(self.algo, envs, seed=self.seed, device=device, **copy.deepcopy(self.algo_kwargs))
+        except (TypeError, ValueError, AssertionError) as error:  # how SB3 refuses its arguments
+            envs.close()
+            if isinstance(error, AigencError) or not self.algo_kwargs:
+                raise
+            raise AigencError(f"{self.algo} refuses its arguments: {error}. Check --algo-arg.") from error
+
+
+def _check_names(flag: str, kwargs: dict[str, Any], taker: Callable[..., Any]) -> None:
+    known = [name for name in inspect.signature(taker).parameters if name not in _SET_ELSEWHERE]
+    if unknown := [name for name in kwargs if name not in known]:
+        raise AigencError(f"{flag} cannot set {', '.join(unknown)}. Choose from {', '.join(known)}.")
 
 
 def train(
@@ -66,25 +104,23 @@ def train(
     memory: Path | None,
     device: str,
     episodes: int,
+    workers: Workers,
 ) -> bool:
     """`asked` holds the fields of `Run` that the user gave. Returns False if it was interrupted."""
     if resume and memory is not None:
         raise AigencError("--memory starts a new run, and --resume goes on with a run's own memory. Give one of them.")
     use_device(device)
     with console.status("Starting (the first run compiles for about half a minute)"):
-        out, run, model = _resume(asked, out, device) if resume else _start(asked, out, memory, device)
-        training = _Training(console, run, out / folder.MODEL)
+        out, run, model = (
+            resume_run(asked, out, device, workers) if resume else start_run(asked, out, memory, device, workers)
+        )
+        training = Training(console, run, out)
     if run.pretraining_steps:
         console.print(f"The counts below include {run.pretraining_steps:,} steps of pretraining, on top of --steps.")
-    if run.steps < run.budget:
-        # Closed before the evaluation starts: an env may hold a process of its own, as Animal-AI's does.
-        with contextlib.closing(cast(VecEnv, model.env)), _deferred_interrupt(training.interrupted):
-            model.learn(sys.maxsize // 2, callback=training, reset_num_timesteps=False)
-    else:
+    if run.steps >= run.budget:
         console.print(f"This run has already taken {run.steps:,} steps. To train on, give a larger --steps.")
-    sb3.memory_of(model).save(out / folder.MEMORY)
-    write_table(run.episodes, out / folder.TABLE)
-    draw_curve(run.episodes, f"{run.env_id}, {run.algo}", out / folder.CURVE)
+    with _deferred_interrupt(training.interrupted):
+        training.fit(model)
     if training.interrupted.is_set():
         console.print(f"Stopped and saved at {run.all_steps:,} steps. Continue with: aigenc train --resume --out {out}")
         return False
@@ -95,22 +131,21 @@ def train(
     return True
 
 
-def _start(
-    asked: dict[str, Any], out: Path | None, memory: Path | None, device: str
+def start_run(
+    asked: dict[str, Any], out: Path | None, memory: Path | None, device: str, workers: Workers = _IN_PROCESS
 ) -> tuple[Path, Run, BaseAlgorithm]:
     if "env_id" not in asked:
         raise AigencError("Name an env, as in: aigenc train MiniGrid-KeyCorridorS3R3-v0")
-    run = Run(**asked)
+    run = Run.new(asked)
     out = folder.for_new_run(out, run.env_id)
-    # ARS scores each candidate on one episode, and would abandon the other envs' episodes.
-    run.n_envs = asked.get("n_envs", 1 if run.algo == "ars" else run.n_envs)
     earlier = None if memory is None else folder.memory_in(memory)
     run.pretraining_steps = 0 if earlier is None else steps_behind(earlier.fitted(SECTION))
-    envs = sb3.make_vec_env(run.env, run.n_envs, earlier, matcher=run.matcher, perceiver=run.perceiver)
-    return out, run, sb3.make_model(run.algo, envs, seed=run.seed, device=device)
+    return out, run, run.build(earlier, device, workers)
 
 
-def _resume(asked: dict[str, Any], out: Path | None, device: str) -> tuple[Path, Run, BaseAlgorithm]:
+def resume_run(
+    asked: dict[str, Any], out: Path | None, device: str, workers: Workers = _IN_PROCESS
+) -> tuple[Path, Run, BaseAlgorithm]:
     out = folder.for_resuming(out, asked.get("env_id"))
     notes = read_notes(out)
     if "env_id" not in notes:
@@ -118,35 +153,59 @@ def _resume(asked: dict[str, Any], out: Path | None, device: str) -> tuple[Path,
     run = Run(**notes)
     run.episodes = [Episode(*episode) for episode in run.episodes]
     run.budget = asked.pop("budget", run.budget)
-    stored, given = vars(run) | _as_flags(run.env_kwargs), _as_flags(asked.pop("env_kwargs", {}))
-    for name, value in (asked | given).items():
+    stored = _flattened(vars(run))
+    for name, value in _flattened(asked).items():
         if value != stored.get(name):
             raise AigencError(
                 f"The run in {out} has {name} {stored.get(name)!r}, not {value!r}. "
                 "Leave that out to resume it, or choose another --out."
             )
-    model = sb3.load(out, run.env, n_envs=run.n_envs, device=device)
+    if workers == _IN_PROCESS:
+        model = sb3.load(out, run.env, n_envs=run.n_envs, device=device)
+    else:
+        model = sb3.load(out, device=device)
+        sb3.set_env(model, run.envs(sb3.memory_of(model), workers))
     model.set_random_seed((run.seed + run.steps) % 2**31)  # or it would meet its first episodes again
     return out, run, model
 
 
-def _as_flags(env_kwargs: dict[str, Any]) -> dict[str, Any]:
-    return {f"--env-arg {name}": value for name, value in env_kwargs.items()}
+def _flattened(fields: dict[str, Any]) -> dict[str, Any]:
+    flat = {name: value for name, value in fields.items() if name not in env_args.FLAGS}
+    for name, flag in env_args.FLAGS.items():
+        flat |= {f"{flag} {keyword}": value for keyword, value in fields.get(name, {}).items()}
+    return flat
 
 
-class _Training(CountsEnvSteps):
-    """Shows progress, keeps the run's history, checkpoints, and stops at the budget or on Ctrl-C."""
+class Training(CountsEnvSteps):
+    """Shows progress, keeps the run's history, checkpoints, and stops at the budget or on Ctrl-C.
 
-    def __init__(self, console: Console, run: Run, checkpoint: Path) -> None:
+    Args:
+        saved: Is shown each checkpoint's file.
+    """
+
+    def __init__(
+        self, console: Console, run: Run, out: Path, saved: Callable[[Path], None] = lambda file: None
+    ) -> None:
         super().__init__()
         self.interrupted = threading.Event()
-        self._run, self._checkpoint, self._steps_earlier = run, checkpoint, run.steps
+        self._run, self._out, self._saved, self._steps_earlier = run, out, saved, run.steps
         self._progress = Progress(
             BarColumn(bar_width=24),
             TextColumn("{task.completed:,}/{task.total:,} primitive steps  {task.fields[lately]}"),
             TimeElapsedColumn(),
             console=console,
         )
+
+    def fit(self, model: BaseAlgorithm) -> None:
+        """Take the steps that are left, close the envs, and write the memory and the history."""
+        run, out = self._run, self._out
+        # Closed before the evaluation starts: an env may hold a process of its own, as Animal-AI's does.
+        with contextlib.closing(cast(VecEnv, model.env)):
+            if run.steps < run.budget:
+                model.learn(sys.maxsize // 2, callback=self, reset_num_timesteps=False)
+        sb3.memory_of(model).save(out / folder.MEMORY)
+        write_table(run.episodes, out / folder.TABLE)
+        draw_curve(run.episodes, f"{run.env_id}, {run.algo}", out / folder.CURVE)
 
     def _on_training_start(self) -> None:
         super()._on_training_start()
@@ -173,7 +232,8 @@ class _Training(CountsEnvSteps):
         self._save()
 
     def _save(self) -> None:
-        sb3.save(self.model, self._checkpoint, notes=vars(self._run))
+        sb3.save(self.model, self._out / folder.MODEL, notes=vars(self._run))
+        self._saved(self._out / folder.MODEL)
         self._saved_at = time.monotonic()
 
 

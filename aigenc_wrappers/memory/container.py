@@ -18,6 +18,7 @@ from aigenc_wrappers.memory.recall import Recaller
 from aigenc_wrappers.memory.situations import DEFAULT_CAPACITY, SituationStore
 from aigenc_wrappers.memory.standing import Standing
 from aigenc_wrappers.memory.storage import Section
+from aigenc_wrappers.process import this_process
 
 Commit = dict[str, Any]
 """A delta for each section that an episode added to."""
@@ -43,7 +44,7 @@ class _Content:
     lineage: bytes = BLANK_LINEAGE
     revision: int = 0
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
-    owner_pid: int = field(default_factory=os.getpid)
+    owner: str = field(default_factory=this_process)
     outbox: list[Commit] | None = None
     journal: deque[Commit] = field(default_factory=lambda: deque(maxlen=_JOURNAL_LENGTH))
     recallers: dict[Matcher, Recaller] = field(default_factory=dict)
@@ -53,7 +54,7 @@ class _Content:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if self.owner_pid == os.getpid():  # unpickled beside the original, so it is a memory of its own
+        if self.owner == this_process():  # unpickled beside the original, so it is a memory of its own
             self.token, self.outbox = uuid.uuid4().hex, None
 
 
@@ -169,7 +170,7 @@ class Memory:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if self._content.owner_pid == os.getpid():
+        if self._content.owner == this_process():
             _owned.setdefault(self.token, self)
 
     def digest(self) -> str:
@@ -200,7 +201,7 @@ class Memory:
     @property
     def is_stray(self) -> bool:
         """Whether it is a writable copy, in another process, that nothing keeps in sync."""
-        return not self.is_frozen and self._content.outbox is None and self._content.owner_pid != os.getpid()
+        return not self.is_frozen and self._content.outbox is None and self._content.owner != this_process()
 
     @property
     def token(self) -> str:

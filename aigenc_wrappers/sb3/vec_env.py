@@ -6,7 +6,7 @@ import os
 import time
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,7 +14,7 @@ import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.env_util import is_wrapped
-from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env import (
     DummyVecEnv,
     SubprocVecEnv,
@@ -24,14 +24,16 @@ from stable_baselines3.common.vec_env import (
     unwrap_vec_wrapper,
 )
 
+from aigenc_wrappers.cluster.group import WORKER_LOST
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.logs import StackLog
+from aigenc_wrappers.sb3.ray_vec_env import RayVecEnv
 from aigenc_wrappers.sb3.workers import watch
 from aigenc_wrappers.wrappers import PackGraph
 from aigenc_wrappers.wrappers.base import COMMITS, ENDED_ABOVE
-from aigenc_wrappers.wrappers.sharing import MemoryHub
+from aigenc_wrappers.wrappers.sharing import Call, MemoryHub
 from aigenc_wrappers.wrappers.stack import Recipe
 from aigenc_wrappers.wrappers.vector import EnvSource, make_env, wrapped_factory
 
@@ -53,11 +55,11 @@ def make_vec_env(
     monitor_dir: str | os.PathLike[str] | None = None,
     **wrap_kwargs: Any,
 ) -> MemoryVecEnv:
-    """`n_envs` wrapped envs that share one memory, each with a `Monitor` under its options.
+    """`n_envs` wrapped envs that share one memory, and report their episodes as a `Monitor` under the options does.
 
     Args:
         env: An id, or a function that makes an unwrapped env.
-        vec_env_cls: `DummyVecEnv` (the default) or `SubprocVecEnv`.
+        vec_env_cls: `DummyVecEnv` (the default), `SubprocVecEnv` or `RayVecEnv`.
         vec_env_kwargs: For that class, such as `{"start_method": "spawn"}`.
         env_kwargs: For `gym.make`, or for the function.
         monitor_dir: A folder for each env's `Monitor` file.
@@ -70,10 +72,13 @@ def make_vec_env(
         factory().close()  # a mistake raised in a worker would reach the user as a bare EOFError
     files = [None if monitor_dir is None else str(Path(monitor_dir, str(rank))) for rank in range(n_envs)]
     factories: list[Any] = [functools.partial(factory, functools.partial(monitored, file=file)) for file in files]
+    # In a Ray worker a Monitor would load torch, write on another machine, and empty its file at a restart.
+    if on_ray := isinstance(vec_env_cls, type) and issubclass(vec_env_cls, RayVecEnv):
+        factories = [factory] * n_envs
     venv = (vec_env_cls or DummyVecEnv)(factories, **vec_env_kwargs or {})
     if seed is not None:
         venv.seed(seed)
-    return MemoryVecEnv(venv, Memory() if memory is None else memory)
+    return MemoryVecEnv(venv, Memory() if memory is None else memory, [file for file in files if file and on_ray])
 
 
 def monitored(env: EnvSource | gym.Env[Any, Any], file: str | None = None) -> gym.Env[Any, Any]:
@@ -122,21 +127,37 @@ def _is_frozen(stack: PackGraph) -> bool:
 
 
 class MemoryVecEnv(VecEnvWrapper):
-    """Keeps a VecEnv's envs on one memory, `.memory`, counts `.primitive_steps`, and logs for a model."""
+    """Keeps a VecEnv's envs on one memory, `.memory`, counts `.primitive_steps`, and logs for a model.
 
-    def __init__(self, venv: VecEnv, memory: Memory | None = None) -> None:
+    Args:
+        monitor_files: One for each env, if they have no `Monitor` of their own to write it.
+    """
+
+    def __init__(self, venv: VecEnv, memory: Memory | None = None, monitor_files: Sequence[str] = ()) -> None:
         super().__init__(venv)
-        if isinstance(self.unwrapped, SubprocVecEnv):
-            watch(self.unwrapped)
-        self._hub = MemoryHub(functools.partial(call_on_stacks, venv), memory)
+        workers, self._call = self.unwrapped, functools.partial(call_on_stacks, venv)
+        post = watch(workers) if isinstance(workers, SubprocVecEnv) else None
+        self._hub = MemoryHub(self._call, memory, workers.post if isinstance(workers, RayVecEnv) else post)
+        if isinstance(workers, RayVecEnv):
+            workers.on_restart = self._prepare_new_worker
         self.memory = self._hub.memory
         # Asked for now, so that a model can still be saved once its workers are closed or dead.
         self.recipe: Recipe = call_on_stacks(venv, Recipe.of)[0]
         self.primitive_steps = 0
         self.last_infos: list[dict[str, Any]] = []  # for callbacks, to which ARS does not show them
-        self._log = StackLog(self._hub.memory, functools.partial(call_on_stacks, venv))
+        self._log = StackLog(self.memory, self._call)
         self._model: Callable[[], BaseAlgorithm | None] = lambda: None
         self._start, self._returns, self._lengths = time.time(), np.zeros(self.num_envs), np.zeros(self.num_envs, int)
+        self._monitor_files = [ResultsWriter(file, {"t_start": self._start}) for file in monitor_files]
+
+    def _prepare_new_worker(self, post: Call) -> None:
+        self._hub.install(post)
+        self._log = StackLog(self.memory, self._call)  # the dead worker's counts are gone
+
+    def close(self) -> None:
+        for file in self._monitor_files:
+            file.close()
+        self.venv.close()
 
     def log_to(self, model: BaseAlgorithm) -> None:
         self._model = weakref.ref(model)
@@ -163,15 +184,29 @@ class MemoryVecEnv(VecEnvWrapper):
         self._returns += rewards
         self._lengths += steps
         for i in np.flatnonzero(dones):
-            if "is_success" not in infos[i] and not self.memory.is_frozen:
-                raise AigencError(ENDED_ABOVE)
-            # Report what a Monitor under the options would; one above them has counted decisions.
-            episode = infos[i].setdefault("episode", {"r": float(self._returns[i]), "t": time.time() - self._start})
-            episode["l"] = int(max(episode.get("l", 0), self._lengths[i]))
+            if WORKER_LOST in infos[i]:
+                self._clear_last_option(infos[i]["terminal_observation"])
+            else:
+                self._report_episode(i, infos[i])
             self._returns[i], self._lengths[i] = 0, 0
         if (logger := getattr(self._model(), "_logger", None)) is not None:
             self._log.record(logger, self.primitive_steps)
         return observations, rewards, dones, infos
+
+    def _report_episode(self, i: Any, info: dict[str, Any]) -> None:
+        """As a Monitor under the options would; one above them has counted decisions."""
+        if "is_success" not in info and not self.memory.is_frozen:
+            raise AigencError(ENDED_ABOVE)
+        episode = info.setdefault("episode", {"r": float(self._returns[i]), "t": time.time() - self._start})
+        episode["l"] = int(max(episode.get("l", 0), self._lengths[i]))
+        if self._monitor_files:
+            self._monitor_files[i].write_row({column: episode[column] for column in "rlt"})
+
+    def _clear_last_option(self, observation: Any) -> None:
+        """A lost episode ends on the observation before, whose rewards a replay buffer has already had."""
+        layout = layout_of(self.observation_space)
+        if "last_option" in layout.fields:
+            layout.read(observation, "last_option")[:] = 0
 
 
 class Recast(VecEnvWrapper):

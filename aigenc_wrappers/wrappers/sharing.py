@@ -1,16 +1,17 @@
 """One memory for many envs, in this process or in workers.
 
-A worker holds a replica. It sends what an episode added in that episode's last `info`; the owner merges these in env
-order, and every replica repeats the merges before its next step.
+A worker holds a replica, which its envs share. It sends what an episode added in that episode's last `info`; the owner
+merges these in env order, and every replica repeats the merges before its next step.
 """
 
-import os
+import pickle
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.memory import Memory
 from aigenc_wrappers.memory.container import Commit
+from aigenc_wrappers.process import this_process
 from aigenc_wrappers.wrappers.pack import PackGraph
 
 Call = Callable[..., Any]
@@ -27,14 +28,19 @@ _SEPARATE = (
 
 
 class MemoryHub:
-    """Finds the envs' common memory, or makes one if each made its own, and keeps their replicas up to date."""
+    """Finds the envs' common memory, or makes one if each made its own, and keeps their replicas up to date.
 
-    def __init__(self, call: Call, memory: Memory | None = None) -> None:
-        self._call, self._published = call, 0
+    Args:
+        post: Like `call`, for envs that can be told something without waiting for their answer.
+    """
+
+    def __init__(self, call: Call, memory: Memory | None = None, post: Call | None = None) -> None:
+        self._call, self._post = call, post or call
         reports: list[_Report] = list(call(_report))
-        self.remote = any(report.pid != os.getpid() for report in reports)
+        self.remote = any(report.process != this_process() for report in reports)
         self.memory = self._common(reports) if memory is None else memory
-        self._install()
+        self.install(call)
+        self._published = self.memory.revision
 
     def merge(self, commits: Iterable[list[Commit] | None]) -> None:
         for episode in commits:
@@ -45,13 +51,14 @@ class MemoryHub:
         if self.remote and self._published != self.memory.revision:
             commits = self.memory.commits_since(self._published)
             if commits is None:
-                return self._install()
-            self._call(_follow, commits)
+                self.install(self._call)
+            else:  # pickled here, so once for all workers
+                self._post(_follow, self.memory.revision, pickle.dumps(commits))
             self._published = self.memory.revision
 
-    def _install(self) -> None:
-        self._call(_use, self.memory, self.remote)
-        self._published = self.memory.revision
+    def install(self, call: Call) -> None:
+        """Give the memory as it is now to the envs that `call` reaches, such as those of a new worker."""
+        call(_use, self.memory, self.remote)
 
     def _common(self, reports: list[_Report]) -> Memory:
         if (memory := _shared_already(reports)) is not None:
@@ -82,14 +89,14 @@ def _shared_already(reports: list[_Report]) -> Memory | None:
 
 
 class _Report(NamedTuple):
-    pid: int
+    process: str
     token: str
     frozen: bool
     chosen: bool
 
 
 def _report(stack: PackGraph) -> _Report:
-    return _Report(os.getpid(), stack.memory.token, stack.memory.is_frozen, stack.agent.memory_was_chosen)
+    return _Report(this_process(), stack.memory.token, stack.memory.is_frozen, stack.agent.memory_was_chosen)
 
 
 def _digest(stack: PackGraph) -> str:
@@ -106,5 +113,7 @@ def _use(stack: PackGraph, memory: Memory, as_replica: bool) -> None:
     stack.agent.memory = memory
 
 
-def _follow(stack: PackGraph, commits: list[Commit]) -> None:
-    stack.memory.follow(commits)
+def _follow(stack: PackGraph, revision: int, commits: bytes) -> None:
+    # A replica may have some already: another of its envs has followed, or its worker is new.
+    if missing := revision - stack.memory.revision:
+        stack.memory.follow(pickle.loads(commits)[-missing:])

@@ -1,0 +1,1 @@
+"""`aigenc sweep`: every seed of every setting, spread by Ray Tune."""
