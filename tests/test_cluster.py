@@ -3,6 +3,7 @@
 import functools
 import ipaddress
 import os
+import pickle
 import secrets
 import shutil
 import signal
@@ -11,10 +12,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cluster as benchmark
 import numpy as np
 import pytest
 import run
-from helpers import DOOR_KEY
+from helpers import DOOR_KEY, taught_memory
 from stable_baselines3.common.monitor import load_results
 from stable_baselines3.common.vec_env import SubprocVecEnv
 from store import Job, Store
@@ -77,9 +79,7 @@ def play(envs, steps):
 def test_workers_on_two_nodes_share_one_memory_and_outlive_a_kill(started, tmp_path):
     """One test, since each worker takes seconds to start."""
     memory = Memory()
-    envs = sb3.make_vec_env(
-        DOOR_KEY, 4, memory, 0, sb3.RayVecEnv, {"n_workers": 2, "max_restarts": 1}, monitor_dir=tmp_path
-    )
+    envs = sb3.make_vec_env(DOOR_KEY, 4, memory, 0, sb3.RayVecEnv, {"n_workers": 2}, monitor_dir=tmp_path)
     places = call_on_stacks(
         envs, lambda stack: (ray.get_runtime_context().get_node_id(), os.getpid(), id(stack.memory))
     )
@@ -88,6 +88,7 @@ def test_workers_on_two_nodes_share_one_memory_and_outlive_a_kill(started, tmp_p
     assert places[0][0] != places[2][0]
 
     # It is the run that SB3's own workers make.
+    taught_memory(episodes=2)  # loads the compiled code once, before the forks
     twin = sb3.make_vec_env(DOOR_KEY, 4, None, 0, SubprocVecEnv, {"start_method": "fork"})
     for each in (envs, twin):
         each.reset()
@@ -123,7 +124,8 @@ def test_workers_on_two_nodes_share_one_memory_and_outlive_a_kill(started, tmp_p
 
     # Workers that keep dying end the run, and the memory is whole.
     before = memory.digest()
-    with pytest.warns(RuntimeWarning), pytest.raises(AigencError, match="max_restarts=1"):
+    envs.unwrapped.max_restarts = 0
+    with pytest.raises(AigencError, match="max_restarts=0"):
         envs.env_method("call_on_stack", lambda stack: os._exit(1), indices=0)
     with pytest.raises(AigencError, match="closed"):
         envs.reset()
@@ -151,7 +153,18 @@ def test_another_address_is_refused_while_connected(started):
         cluster.connect("127.0.0.1:1")
 
 
-def test_a_sweep_goes_on_from_checkpoints_and_keeps_what_is_finished(started, aigenc, tmp_path):
+def spread_here(function, jobs, ended, received, **_):
+    """`cluster.spread` in this process, where torch is already loaded."""
+    for job in jobs:
+        try:
+            outcome = function(pickle.loads(pickle.dumps(job)), functools.partial(received, job))
+        except AigencError as error:
+            outcome = cluster.Failure(str(error))
+        ended(job, outcome)
+
+
+def test_a_sweep_goes_on_from_checkpoints_and_keeps_what_is_finished(started, aigenc, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "spread", spread_here)
     common = (DOOR_KEY, "--n-envs", 2, "--episodes", 2)
     sweep = ("sweep", *common, "--steps", 300, "--seeds", 1, "--jobs", 1, "--out", "sweep")
     sweep += ("--wrap-arg", "n_slots=3", "--wrap-arg", "n_slots=8", "--wrap-arg", "n_slots=4")
@@ -179,19 +192,32 @@ def test_a_sweep_goes_on_from_checkpoints_and_keeps_what_is_finished(started, ai
     code, printed = aigenc(*sweep[:-2])
     assert (code, "0 of 2 runs" in printed) == (0, True)
     assert "--steps 300, not 400" in aigenc(*sweep, "--steps", 400)[1]
+    with pytest.importorskip("filelock").FileLock("sweep/.lock"):
+        assert "Another sweep" in aigenc(*sweep)[1]
     assert "GPUs" in aigenc(*sweep, "--gpus", 64)[1]
     assert {file: file.stat().st_mtime_ns for file in Path("sweep").glob("*/*/*")} == before
 
 
-def test_the_benchmark_runner_spreads_its_runs_and_survives_a_dead_one(started, tmp_path, monkeypatch):
-    def figures_of(bars, job, send):
-        return os._exit(1) if job.seed else {"solved": 0, "steps": os.getpid()}
+def test_tune_brings_back_messages_results_errors_and_deaths(started, tmp_path, monkeypatch, capsys):
+    """Through the benchmark runner, which stores only the runs that end well."""
 
+    def figures_of(bars, job, send):
+        send(job.seed * 10)
+        if job.seed == 1:
+            raise AigencError("refused")
+        return os._exit(1) if job.seed == 2 else {"solved": 0, "steps": os.getpid()}
+
+    messages = []
+    listening = functools.partial(cluster.spread, received=lambda job, message: messages.append(message))
+    monkeypatch.setattr(cluster, "spread", listening)
     monkeypatch.setattr(run, "bars", lambda tasks, folder: {})
     monkeypatch.setattr(run, "figures_of", figures_of)
-    store, jobs = Store(tmp_path), [Job(DOOR_KEY, "ppo", 100, seed=seed) for seed in (0, 1)]
+    store, jobs = Store(tmp_path), [Job(DOOR_KEY, "ppo", 100, seed=seed) for seed in range(3)]
     assert run.run(dict.fromkeys(jobs, "suite"), store, 1, "auto") == jobs[1:]
+    assert messages == [0, 10, 20]
+    assert "Trial" not in capsys.readouterr().out
     assert int(store.find(jobs[0])["steps"]) != os.getpid()
+    assert [store.find(job) for job in jobs[1:]] == [None, None]
 
 
 @pytest.mark.parametrize(
@@ -226,3 +252,14 @@ def test_a_setting_has_one_name_and_its_own_folder():
         'a/B-v0,algo=ars,env.x="1",n_envs=8',
     ]
     assert len({grid.folder_name(name) for name in ("a/b", "a:b", "a_b")}) == 3
+
+
+def test_the_benchmark_counts_an_episodes_bytes_and_the_workers_that_sharing_halves(monkeypatch):
+    monkeypatch.setattr(benchmark, "EPISODES", 2)
+    memory = taught_memory(episodes=2, capacity=40)
+    benchmark.fill(memory, np.random.default_rng(0))
+    before = memory.digest()
+    figures = benchmark.exchange(DOOR_KEY, memory, np.random.default_rng(0))
+    assert (len(memory), memory.digest()) == (40, before)
+    assert 1 < figures["an episode, kB"] < 50
+    assert benchmark.workers_served(playing=30, merging=2, following=1) == 10

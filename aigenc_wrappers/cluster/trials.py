@@ -75,7 +75,8 @@ def _trial(config: dict[str, int], function: Callable[..., Any], jobs: Sequence[
         outcome = function(jobs[config["job"]], lambda message: tune.report({_MESSAGE: pickle.dumps(message)}))
     except Exception as error:
         outcome = Failure(str(error) if isinstance(error, AigencError) else traceback.format_exc())
-    tune.report({_OUTCOME: pickle.dumps(outcome)})
+    # Tune prints a line about a trial that ends with no figure of its own, even when told to be quiet.
+    tune.report({_OUTCOME: pickle.dumps(outcome), "ended": True})
 
 
 def _relay(base: Any, jobs: Sequence[Any], ended: Callable[..., None], received: Callable[..., None]) -> Any:

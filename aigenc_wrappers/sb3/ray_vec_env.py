@@ -54,7 +54,7 @@ class RayVecEnv(VecEnv):
         connect(address)
         free = free_cpus()
         n_workers = n_workers or min(n_envs, max(free, 1))
-        self._max_restarts, self._actor_options = max_restarts, actor_options or {}
+        self.max_restarts, self._actor_options = max_restarts, actor_options or {}
         options = {"num_cpus": cpu_share(n_workers, free), "scheduling_strategy": "SPREAD"} | self._actor_options
         bounds = [number * n_envs // n_workers for number in range(n_workers + 1)]
         self._workers = [
@@ -93,7 +93,7 @@ class RayVecEnv(VecEnv):
     def step_wait(self) -> Any:
         steps = [step for worker in self._workers for step in self._answer(worker)]
         observations, rewards, dones, infos, first_infos = zip(*steps, strict=True)
-        for rank in np.flatnonzero(dones):
+        for rank in np.flatnonzero(dones).tolist():
             self.reset_infos[rank] = first_infos[rank]
             if WORKER_LOST in infos[rank]:
                 infos[rank]["terminal_observation"] = copy.deepcopy(self._observations[rank])
@@ -138,7 +138,7 @@ class RayVecEnv(VecEnv):
         self._post(self._open_workers(), function, *arguments)
 
     def _post(self, workers: list[Worker], function: Callable[..., Any], *arguments: Any) -> None:
-        call = (group.call_method, "call_on_stack", (function, *arguments), {})
+        call: tuple[Any, ...] = (group.call_method, "call_on_stack", (function, *arguments), {})
         shared = for_all(request("each", range(self.num_envs), *call))
         for worker in workers:
             worker.posted.append(shared)
@@ -167,9 +167,9 @@ class RayVecEnv(VecEnv):
 
     def _replace(self, worker: Worker, loss: WorkerLost) -> None:
         worker.deaths += 1
-        if worker.deaths > self._max_restarts:
+        if worker.deaths > self.max_restarts:
             self._kill()
-            raise AigencError(f"{DEAD_WORKER} It has used up max_restarts={self._max_restarts}.") from loss
+            raise AigencError(f"{DEAD_WORKER} It has used up max_restarts={self.max_restarts}.") from loss
         self.restarts += 1
         warnings.warn(
             f"The worker of the envs {list(worker.ranks)} died, and is being replaced (restart {self.restarts}). "
@@ -184,8 +184,8 @@ class RayVecEnv(VecEnv):
             worker.posted.append(request("take_over", self._restart_seeds.integers(2**31, size=self.num_envs).tolist()))
 
     def _stacked(self) -> Any:
-        space = self.observation_space
-        return concatenate(space, self._observations, create_empty_array(space, self.num_envs))
+        batch: Any = create_empty_array(self.observation_space, self.num_envs)
+        return concatenate(self.observation_space, self._observations, batch)
 
     def _open_workers(self) -> list[Worker]:
         if not self._workers:

@@ -178,6 +178,7 @@ class MemoryVecEnv(VecEnvWrapper):
     def step_wait(self) -> Any:
         observations, rewards, dones, infos = self.venv.step_wait()
         self._hub.merge(info.pop(COMMITS, None) for info in infos)
+        self._hub.publish()  # now, so that workers can merge while the policy thinks
         self.last_infos = infos
         steps = [info["primitive_steps"] for info in infos]
         self.primitive_steps += sum(steps)

@@ -25,13 +25,15 @@ def read_score(run: Path) -> dict[str, Any] | None:
 
 
 def table(runs: dict[str, list[Path]]) -> Table:
-    """For each setting, the median over its seeds and their range."""
-    shown = Table("setting", "runs", "return", "success", "steps an episode", box=None)
+    """For each setting, the median over its seeds and their range. An env that all share is named once."""
+    envs = {setting.partition(",")[0] for setting in runs}
+    common = envs.pop() if len(envs) == 1 else ""
+    shown = Table("setting", "runs", "return", "success", "steps an episode", box=None, title=common or None)
     shown.columns[0].overflow = "fold"
     for setting, folders in runs.items():
         scores = [score for run in folders if (score := read_score(run))]
         cells = (_spread([score[name] for score in scores], style) for name, style in _FORMATS.items())
-        shown.add_row(setting, f"{len(scores)}/{len(folders)}", *cells)
+        shown.add_row(setting.removeprefix(common).lstrip(",") or "defaults", f"{len(scores)}/{len(folders)}", *cells)
     return shown
 
 
@@ -50,4 +52,4 @@ def _spread(values: list[float | None], style: str) -> str:
     if not (known := [value for value in values if value is not None]):
         return "-"
     median = f"{np.median(known):{style}}"
-    return f"{median} ({min(known):{style}} to {max(known):{style}})" if len(known) > 1 else median
+    return f"{median}\n({min(known):{style}} to {max(known):{style}})" if len(known) > 1 else median
