@@ -12,6 +12,7 @@ import pickle
 import time
 
 import numpy as np
+import pages
 
 import aigenc_wrappers as aigenc
 from aigenc_wrappers.concepts import Situation
@@ -150,11 +151,11 @@ def vec_envs(seeds):
 def table(corner, rows):
     """Medians over the seeds, with their range."""
     columns = list(next(iter(rows.values()))[0])
-    lines = [[corner, *columns], ["---"] * (1 + len(columns))]
+    lines = []
     for name, figures in rows.items():
         spreads = (np.percentile([seed[column] for seed in figures], [50, 0, 100]) for column in columns)
         lines.append([name, *("{} ({} to {})".format(*map(rounded, spread)) for spread in spreads)])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return pages.markdown([corner, *columns], lines)
 
 
 def rounded(value):

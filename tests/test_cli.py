@@ -205,7 +205,7 @@ def test_without_ray_the_extra_is_named(aigenc, tmp_path, monkeypatch, command):
     for module in ("ray", "ray.tune"):
         monkeypatch.setitem(sys.modules, module, None)
     code, printed = aigenc(*command, DOOR_KEY)
-    assert (code, "aigenc-wrappers[ray]" in printed, list(tmp_path.iterdir())) == (1, True, [])
+    assert (code, ".[ray]" in printed, list(tmp_path.iterdir())) == (1, True, [])
 
 
 def test_plugins_lists_the_parts_with_their_origins(aigenc):

@@ -20,7 +20,7 @@ def require(module: str = "ray") -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise AigencError(f"This needs Ray ({error}). Install it with: pip install 'aigenc-wrappers[ray]'") from error
+        raise AigencError(f'This needs Ray ({error}). In your clone, run: pip install ".[ray]"') from error
 
 
 def connect(address: str | None = None) -> None:
