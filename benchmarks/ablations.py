@@ -62,11 +62,11 @@ class MlpExtractor(aigenc.GraphExtractor):
         inputs = max_nodes * fields["nodes"].shape[1] + self.layout.max_edges * edge_width
         self.mix = nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, max_nodes * self.width))
 
-    def _nodes(self, observations):
-        rows, edges = self.layout.read(observations, "nodes"), self.layout.read(observations, "edges").long()
+    def _nodes(self, packed):
+        rows, edges = packed.nodes, packed.edges.long()
         present = rows[..., :1] > 0.5
         columns = [nn.functional.one_hot(edges[..., i], size) for i, size in enumerate(self._sizes)]
-        edge_rows = torch.cat([*columns, self.layout.read(observations, "edge_features")], dim=2) * (edges[..., 2:] > 0)
+        edge_rows = torch.cat([*columns, packed.edge_features], dim=2) * (edges[..., 2:] > 0)
         mixed = self.mix(torch.cat([rows.flatten(1), edge_rows.flatten(1)], dim=1))
         states = self.node_input(rows).relu()
         return (states + mixed.view_as(states)).relu() * present, present

@@ -50,6 +50,10 @@ def _changed(rewards: NDArray[Any], last_options: NDArray[Any], layout: Layout) 
 class _OptionRollouts(RolloutBuffer):
     _predictions = 0
 
+    def to_torch(self, array: NDArray[Any], copy: bool = False) -> torch.Tensor:
+        """Drawing a minibatch has already copied it."""
+        return super().to_torch(array, copy)
+
     def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: NDArray[Any]) -> None:
         """Generalised advantage estimation, with gamma per primitive step and lambda per decision."""
         last_option = vars(last_values).pop(LAST_OPTION, None)

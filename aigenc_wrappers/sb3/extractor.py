@@ -1,7 +1,7 @@
 """The graph network, as a Stable-Baselines3 features extractor."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import torch
@@ -11,11 +11,22 @@ from torch import Tensor, nn
 
 from aigenc_wrappers.packing import Layout, layout_of
 from aigenc_wrappers.packing.layout import SLOT_VALUES
+from aigenc_wrappers.sb3.fused.fusion import Fusion
+from aigenc_wrappers.sb3.fused.passes import EMPTY_SLOT_PRIORITY
 from aigenc_wrappers.sb3.lineage import LineageGuard
 from aigenc_wrappers.sb3.senses import ImageReader, SceneReader, Standardiser
 
-_EMPTY_SLOT_PRIORITY = -3.0
 _RECALLED = slice(SLOT_VALUES.index("confidence"), SLOT_VALUES.index("harm") + 1)
+
+
+class Packed(NamedTuple):
+    """The fields that the graph layers read, each as (batch, rows, columns)."""
+
+    nodes: Tensor
+    edges: Tensor
+    edge_features: Tensor
+    slot_links: Tensor | None = None
+    slot_values: Tensor | None = None
 
 
 def extractor_work(layout: Layout, width: int = 32, rounds: int = 2, slot_width: int = 16) -> float:
@@ -39,7 +50,13 @@ class GraphExtractor(BaseFeaturesExtractor):
         width: The size of a node's state.
         rounds: How many times messages are passed.
         slot_width: The size of a slot's embedding.
+
+    Attributes:
+        fused: Whether the graph layers run as one compiled step where they can: on the CPU, in single precision,
+            with widths that are multiples of 16, and unless they are changed by a subclass, a hook or a replacement.
     """
+
+    fused = True
 
     def __init__(self, observation_space: gym.Space[Any], width: int = 32, rounds: int = 2, slot_width: int = 16):
         layout = layout_of(observation_space)
@@ -54,9 +71,11 @@ class GraphExtractor(BaseFeaturesExtractor):
         self.guard, self.scene, self.images = LineageGuard(), scene, nn.ModuleList(images)
         if layout.max_nodes:
             self._build_graph_layers(rounds)
+            self._fusion = Fusion(self._layers(), (width, slot_width))
 
     def _build_graph_layers(self, rounds: int) -> None:
         layout, width = self.layout, self.width
+        self._embeds_slots = not layout.is_plain and layout.n_slots > 0
         self._n_details = layout.graph.detail_width if layout.graph.scene else 0
         self.details = Standardiser(self._n_details) if self._n_details else None
         self._n_edge_types = 2 * len(layout.graph.kinds) + 1
@@ -77,14 +96,9 @@ class GraphExtractor(BaseFeaturesExtractor):
             nn.init.normal_(embedding.weight, std=0.5)
 
     def forward(self, observations: Any) -> Tensor:
-        self.guard(self.layout.read(observations, "lineage") / self.layout.stamp_unit)
-        layout, features = self.layout, []
-        if layout.max_nodes:
-            nodes, present = self._nodes(observations)
-            total = present.sum(dim=1).clamp(min=1)
-            # States are never negative, so the zeros of padding leave the maximum as it is.
-            features.append(self.pool(torch.cat([nodes.sum(dim=1) / total, nodes.amax(dim=1)], dim=1)).relu())
-        features += [observations[key].flatten(1) for key, _ in layout.goals]
+        layout = self.layout
+        self.guard(layout.read(observations, "lineage"), layout.stamp_unit)
+        features = [observations[key].flatten(1) for key, _ in layout.goals]
         actions = layout.read(observations, "slot_values") if layout.is_plain and layout.n_actions else None
         if self.scene is not None:
             scene = layout.read(observations, "scene")
@@ -92,30 +106,55 @@ class GraphExtractor(BaseFeaturesExtractor):
                 scene = torch.cat([scene, actions[..., _RECALLED].flatten(1)], dim=1)
             features.append(self.scene(scene))
         features += [reader(layout.read(observations, f"image{i}")) for i, reader in enumerate(self.images)]
-        if not layout.is_plain:
-            features.append(self._slots(observations, nodes, features[0]).flatten(1))
-        elif actions is not None:
+        if actions is not None:
             features.append(actions[..., 0])
-        return torch.cat(features, dim=1)
+        if layout.max_nodes:
+            graph = self._graph(observations)
+            features = [graph[:, : self.width], *features, graph[:, self.width :]] if features else [graph]
+        return torch.cat(features, dim=1) if len(features) > 1 else features[0]
 
-    def _nodes(self, observations: Any) -> tuple[Tensor, Tensor]:
+    def _graph(self, observations: Any) -> Tensor:
+        """The pooled graph, and then the slots."""
+        layout = self.layout
+        fields = [layout.read(observations, name) for name in Packed._fields[: 5 if self._embeds_slots else 3]]
+        if layout.graph.scene is not None:
+            fields[0], fields[2] = self._trimmed_and_scaled(fields[0]), fields[2].asinh()
+        if self.fused and type(self) is GraphExtractor and (weights := self._fusion.weights(self._layers(), fields)):
+            return self._fusion.run(weights, fields, lambda: self._graph_in_torch(Packed(*fields)))
+        return self._graph_in_torch(Packed(*fields))
+
+    def _layers(self) -> list[nn.Module]:
+        """In the order in which `Fusion` takes them."""
+        layers: list[nn.Module] = [self.node_input, self.edge_type, self.edge_input, self.pool]
+        layers += [layer for pair in zip(self.messages, self.updates, strict=True) for layer in pair]
+        if self._embeds_slots:
+            layers += [self.option_kind, self.option_action, self.slot_input, self.slot_output]
+        return layers
+
+    def _graph_in_torch(self, packed: Packed) -> Tensor:
+        nodes, present = self._nodes(packed)
+        total = present.sum(dim=1).clamp(min=1)
+        # States are never negative, so the zeros of padding leave the maximum as it is.
+        pooled = self.pool(torch.cat([nodes.sum(dim=1) / total, nodes.amax(dim=1)], dim=1)).relu()
+        if packed.slot_links is None or packed.slot_values is None:
+            return pooled
+        return torch.cat([pooled, self._slots(packed.slot_links, packed.slot_values, nodes, pooled).flatten(1)], dim=1)
+
+    def _nodes(self, packed: Packed) -> tuple[Tensor, Tensor]:
         """Each node's state, zero for padding, and the mask of real nodes."""
-        rows = self.layout.read(observations, "nodes")
-        if self.layout.graph.scene is not None:
-            rows = self._trimmed_and_scaled(rows)
+        rows = packed.nodes
         batch, max_nodes, _ = rows.shape
         present = rows[..., :1] > 0.5
         states = self.node_input(rows * present).relu().flatten(0, 1)
 
-        edges = self.layout.read(observations, "edges").long()
+        edges = packed.edges.long()
         graph, row = (edges[..., 2] > 0).nonzero(as_tuple=True)
         edges = edges[graph, row]
         # Clamping lets a random sample of the observation space through.
         ends = (edges[:, :2].clamp(0, max_nodes - 1) + graph[:, None] * max_nodes).T
         senders, receivers = ends.flatten(), ends.flip(0).flatten()
         kind = edges[:, 2].clamp(max=self._n_edge_types - 1)
-        features = self.layout.read(observations, "edge_features")[graph, row]
-        features = self.edge_input(features if self.layout.graph.scene is None else features.asinh())
+        features = self.edge_input(packed.edge_features[graph, row])
         # An embedding's own lookup has no second derivative on a batch without edges, and TRPO needs one.
         types = self.edge_type.weight.index_select(0, torch.cat([kind, kind + self._n_edge_types]))
         relation = types + torch.cat([features, features])
@@ -137,9 +176,9 @@ class GraphExtractor(BaseFeaturesExtractor):
         details[own] = self.details(rows[..., -self._n_details :][own])
         return torch.cat([rows[..., : -self._n_details], details], dim=2)
 
-    def _slots(self, observations: Any, nodes: Tensor, pooled: Tensor) -> Tensor:
-        kind, action, target = self.layout.read(observations, "slot_links").long().clamp(min=0).unbind(-1)
-        values, filled = self.layout.read(observations, "slot_values"), (kind > 0)[..., None]
+    def _slots(self, links: Tensor, values: Tensor, nodes: Tensor, pooled: Tensor) -> Tensor:
+        kind, action, target = links.long().clamp(min=0).unbind(-1)
+        filled = (kind > 0)[..., None]
         index = (target - 1).clamp(0, nodes.shape[1] - 1)[..., None].expand(-1, -1, self.width)
         targets = nodes.gather(1, index) * (target > 0)[..., None]
         hidden = (
@@ -148,4 +187,4 @@ class GraphExtractor(BaseFeaturesExtractor):
             + self.option_action(action.clamp(max=self.option_action.num_embeddings - 1))
         )
         embeddings = self.slot_output(hidden.relu()).tanh() * filled
-        return torch.cat([embeddings, torch.where(filled, values[..., :1], _EMPTY_SLOT_PRIORITY)], dim=2)
+        return torch.cat([embeddings, torch.where(filled, values[..., :1], EMPTY_SLOT_PRIORITY)], dim=2)

@@ -19,8 +19,11 @@ class _OnSlots(nn.Module):
         self._end = extractor.features_dim
         self._start = self._end - self._slot_shape[0] * self._slot_shape[1]
 
-    def _slots(self, features: Tensor) -> Tensor:
-        return features[:, self._start : self._end].unflatten(1, self._slot_shape)
+    def _parts(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """What comes before the slots, the slots, and what follows. One split has a cheaper gradient than slices."""
+        sizes = self._start, self._end - self._start, features.shape[1] - self._end
+        before, slots, after = features.split_with_sizes(sizes, dim=1)
+        return before, slots.view(-1, *self._slot_shape), after
 
 
 class SlotSummary(_OnSlots):
@@ -31,7 +34,8 @@ class SlotSummary(_OnSlots):
         self.width = self._start + self._slot_shape[1]
 
     def forward(self, features: Tensor) -> Tensor:
-        return torch.cat([features[:, : self._start], self._slots(features).mean(dim=1)], dim=1)
+        whole, slots, _ = self._parts(features)
+        return torch.cat([whole, slots.mean(dim=1)], dim=1)
 
 
 class SlotHead(_OnSlots):
@@ -64,9 +68,11 @@ class SlotHead(_OnSlots):
         self.baseline = nn.Sequential(summary, *create_mlp(summary.width, outputs, [64])) if baseline else None
 
     def forward(self, features: Tensor) -> Tensor:
-        slots = self._slots(features)
-        context = features[:, None, self._end :].expand(-1, slots.shape[1], -1)
-        scores = self.correction(torch.cat([slots[..., :-1], context], dim=2)) + self._prior_weight * slots[..., -1:]
+        _, slots, context = self._parts(features)
+        inputs, priorities = slots.split_with_sizes((self._slot_shape[1] - 1, 1), dim=2)
+        if context.shape[1]:
+            inputs = torch.cat([inputs, context[:, None].expand(-1, slots.shape[1], -1)], dim=2)
+        scores = self.correction(inputs.contiguous()).add(priorities, alpha=self._prior_weight)
         if self.baseline is not None:
             scores = scores + self.baseline(features)[:, None]
         return scores.transpose(1, 2).flatten(1)
@@ -80,8 +86,11 @@ class PriorityHead(_OnSlots):
         self.stock, self._prior_weight = stock, prior_weight * PRIORITY_UNIT
 
     def forward(self, features: Tensor) -> Tensor:
-        scores: Tensor = self.stock(features).unflatten(1, (-1, self._slot_shape[0]))
-        return scores.add(features[:, None, self._start : self._end], alpha=self._prior_weight).flatten(1)
+        scores: Tensor = self.stock(features)
+        priorities = features.narrow(1, self._start, self._end - self._start)
+        if (outputs := scores.shape[1] // priorities.shape[1]) > 1:
+            priorities = priorities.repeat(1, outputs)
+        return scores.add(priorities, alpha=self._prior_weight)
 
 
 class ScaledValue(nn.Module):
@@ -104,9 +113,11 @@ class ScaledValue(nn.Module):
 
     def forward(self, latent: Tensor) -> Tensor:
         scaled = self.stock(latent)
-        values = torch.addcmul(self.mean, self.spread, scaled.detach())
+        if not scaled.requires_grad:
+            return torch.addcmul(self.mean, self.spread, scaled)
+        fixed = scaled.detach()
         # Adds zero, and gives a squared error in the env's units the gradient of one in ours.
-        return values + (scaled - scaled.detach()) / self.spread if scaled.requires_grad else values
+        return torch.addcmul(self.mean, self.spread, fixed).addcdiv(scaled - fixed, self.spread)
 
     @torch.no_grad()
     def follow(self, returns: NDArray[np.float32]) -> None:

@@ -1,7 +1,10 @@
 """Refusing observations that a policy would silently misread."""
 
+from typing import Any
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from stable_baselines3.common.base_class import BaseAlgorithm
 from torch import Tensor, nn
 
@@ -26,6 +29,7 @@ class LineageGuard(nn.Module):
 
     trained_with: Tensor
     _checked_env: int | None = None
+    _passed: tuple[bytes, bytes, bool] | None = None  # nearly every batch has the same stamps as the last
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,17 +40,22 @@ class LineageGuard(nn.Module):
     def lineage(self) -> bytes:
         return bytes(self.trained_with.tolist())
 
-    def forward(self, stamps: Tensor) -> None:
+    def forward(self, stamps: Tensor, unit: float = 1) -> None:
         # Of all our code, only this is sure to run in a model that was built by hand or given a new env.
         model = caller("train", BaseAlgorithm) if self.training else None
         if model and model.env and id(model.env) != self._checked_env:
             check_training_env(model.env)
             self._checked_env = id(model.env)
-        values = stamps.detach().cpu().numpy()
+        values, known = stamps.numpy(force=True), self.lineage
+        if (batch := (values.tobytes(), known, self.training)) != self._passed:
+            self._check(values / unit, known)
+            self._passed = None if known == BLANK_LINEAGE else batch
+
+    def _check(self, values: NDArray[Any], known: bytes) -> None:
         seen = lineages(values.clip(0, 255).astype(np.uint8))
         if not seen and values.size and np.abs(values).max() < _LARGEST_NORMALISED and (values % 1).any():
             raise AigencError(f"The observations have been rescaled. {VEC_NORMALIZE}")
-        known, named = self.lineage, seen - {BLANK_LINEAGE}
+        named = seen - {BLANK_LINEAGE}
         if len(named) > 1:
             raise AigencError(
                 "These envs have separate memories, and a policy can be trained with only one. Build them with "

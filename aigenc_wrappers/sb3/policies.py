@@ -14,14 +14,17 @@ from sb3_contrib.ars.policies import ARSPolicy
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from sb3_contrib.qrdqn.policies import QRDQNPolicy
+from stable_baselines3.common.distributions import CategoricalDistribution
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
+from aigenc_wrappers.adam import Adam
 from aigenc_wrappers.packing import layout_of
 from aigenc_wrappers.sb3.buffers import LAST_OPTION, PREDICTIONS
+from aigenc_wrappers.sb3.distribution import QuickCategorical
 from aigenc_wrappers.sb3.extractor import GraphExtractor
 from aigenc_wrappers.sb3.heads import PriorityHead, ScaledValue, SlotHead, SlotSummary
 from aigenc_wrappers.wrappers.base import caller
@@ -39,16 +42,28 @@ def _has_priorities(policy: Any, extractor: Any) -> bool:
     return discrete and extractor.layout.is_plain and extractor.layout.n_actions > 0
 
 
-class _SlotActorCritic:
+class _QuickAdam:
+    optimizer_class: Any
+
+    def _build(self: Any, lr_schedule: Any) -> None:
+        if self.optimizer_class is torch.optim.Adam:  # not before now, since SB3 gives this class its own defaults
+            self.optimizer_class = Adam
+        super()._build(lr_schedule)  # type: ignore[misc]
+
+
+class _SlotActorCritic(_QuickAdam):
     """The actor's part of `net_arch` gives the hidden layers of the head."""
 
     net_arch: Any
+    action_dist: Any
     action_net: Any
     value_net: Any
     _predictions = 0
 
     def _build(self: Any, lr_schedule: Any) -> None:
-        stock_build = super()._build  # type: ignore[misc]
+        stock_build = super()._build
+        if type(self.action_dist) is CategoricalDistribution:
+            self.action_dist = QuickCategorical(self.action_dist.action_dim)
         self.scores_slots = _scores_slots(self, self.pi_features_extractor)
         self.adds_priorities = _has_priorities(self, self.pi_features_extractor)
         if not self.scores_slots:
@@ -147,7 +162,7 @@ class _LastColumns(nn.Module):
         return inputs[:, -self._width :]
 
 
-class SlotDQNPolicy(DQNPolicy):
+class SlotDQNPolicy(_QuickAdam, DQNPolicy):
     def make_q_net(self) -> Any:
         network = super().make_q_net()
         if _scores_slots(self, network.features_extractor):
@@ -157,7 +172,7 @@ class SlotDQNPolicy(DQNPolicy):
         return network
 
 
-class SlotQRDQNPolicy(QRDQNPolicy):
+class SlotQRDQNPolicy(_QuickAdam, QRDQNPolicy):
     def make_quantile_net(self) -> Any:
         network = super().make_quantile_net()
         if _scores_slots(self, network.features_extractor):

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from aigenc_wrappers.adam import Adam
 from aigenc_wrappers.perception.tools.network import Clips, Statistician
 
 SETS = 12  # in a batch
@@ -17,7 +18,7 @@ def train(network: Statistician, sets: Tensor, updates: range, planned: int) -> 
     """Make these updates of a schedule that is `planned` long. Call it under `apart`."""
     clips, parameters = network.standardise(sets), [p for p in network.parameters() if p.requires_grad]
     momenta = {p: torch.zeros_like(p) for p in parameters if p.ndim == 2 and min(p.shape) >= _NARROWEST_MATRIX}
-    adam = torch.optim.Adam([p for p in parameters if p not in momenta], betas=(_MOMENTUM, 0.99), fused=True)
+    adam = Adam([p for p in parameters if p not in momenta], betas=(_MOMENTUM, 0.99))
     for done, update in enumerate(updates):
         progress, chosen = update / planned, torch.randint(len(sets), (SETS,))
         terms = network.terms(Clips(*(part[chosen] for part in clips)))

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from aigenc_wrappers.adam import Adam
 from aigenc_wrappers.perception.pixels.slots.backdrop import median_frame
 from aigenc_wrappers.perception.pixels.slots.network import SlotAutoencoder
 
@@ -30,7 +31,7 @@ def fit(
     network = SlotAutoencoder.seeded(slots, seed)
     network.backdrop.copy_(median_frame(frames))
     network.to(device)
-    optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
+    optimizer = Adam(network.parameters(), betas=(0.9, 0.99))
     for update in range(updates):
         optimizer.param_groups[0]["lr"] = _RATE * min((update + 1) / _WARM_UP, 1, 2 * (1 - update / updates))
         batch = frames[torch.randint(len(frames), (_BATCH,), generator=generator, device="cpu")]

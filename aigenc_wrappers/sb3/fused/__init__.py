@@ -1,0 +1,1 @@
+"""`GraphExtractor`'s graph layers as one step of autograd, for the CPU."""
