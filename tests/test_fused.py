@@ -17,6 +17,7 @@ import aigenc_wrappers as aigenc
 from aigenc_wrappers.adam import Adam
 from aigenc_wrappers.concepts import SceneShape
 from aigenc_wrappers.sb3.distribution import QuickCategorical
+from aigenc_wrappers.sb3.fused import passes
 
 LAYOUT = layout_for(9)
 BATCH = random_batch(LAYOUT, 35, True, np.random.default_rng(0))  # more nodes than a product sums at a time
@@ -54,6 +55,11 @@ def assert_agrees(extractor, batch, fused=True):
 @pytest.mark.parametrize("settings", [{}, {"width": 16, "rounds": 0}, {"width": 80, "rounds": 3, "slot_width": 32}])
 def test_the_passes_give_the_layers_values_and_derivatives(settings):
     assert_agrees(built(**settings), BATCH)
+
+
+def test_they_agree_on_a_batch_that_is_taken_in_blocks(monkeypatch):
+    monkeypatch.setattr(passes, "_BLOCK_ROWS", 100)
+    assert_agrees(built(), BATCH)
 
 
 @pytest.mark.parametrize("cleared", [("edges",), ("slot_links",), tuple(BATCH)])

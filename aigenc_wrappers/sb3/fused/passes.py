@@ -4,6 +4,7 @@ In torch, a small batch spends most of its time on dispatching some hundred oper
 on a tensor for every edge. A name that starts with `of_` is a gradient.
 """
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from aigenc_wrappers.matching.jit import Array
 from aigenc_wrappers.sb3.fused import loops
 
 EMPTY_SLOT_PRIORITY = -3.0
+_BLOCK_ROWS = 8192  # of nodes, taken at a time so that their layers stay in the cache
 _NOTHING = np.empty((0, 0), np.float32)
 _RELU, _LINEAR = 0.0, -np.inf
 
@@ -26,17 +28,32 @@ class Pass:
     """
 
     def __init__(self, fields: Sequence[Array], weights: list[Array]) -> None:
+        size = max(_BLOCK_ROWS // fields[0].shape[1], 1)
+        parts = [slice(first, first + size) for first in range(0, len(fields[0]), size)]
+        self._blocks = [(part, _Block([field[part] for field in fields], weights)) for part in parts]
+
+    def forward(self) -> Array:
+        """The pooled graph, and then the slots."""
+        outputs = [block.forward() for _, block in self._blocks]
+        return np.concatenate(outputs) if len(outputs) > 1 else outputs[0]
+
+    def backward(self, gradient: Array) -> list[Array]:
+        """The gradient of each weight."""
+        shares = [block.backward(gradient[part]) for part, block in self._blocks]
+        return [functools.reduce(np.add, each) for each in zip(*shares, strict=True)]
+
+
+class _Block:
+    def __init__(self, fields: Sequence[Array], weights: list[Array]) -> None:
         has_slots = len(fields) > 3
         self._nodes = _Nodes(fields[0], fields[1], fields[2], weights[:-6] if has_slots else weights)
         self._slots = _Slots(fields[3], fields[4], weights[-6:], self._nodes.numbers) if has_slots else None
 
     def forward(self) -> Array:
-        """The pooled graph, and then the slots."""
         states, pooled = self._nodes.forward()
         return np.concatenate([pooled, self._slots.forward(states, pooled)] if self._slots else [pooled], axis=1)
 
     def backward(self, gradient: Array) -> list[Array]:
-        """The gradient of each weight."""
         of_states = _zeros(*self._nodes.layers[-1].shape)
         of_pooled, of_slots = gradient[:, : of_states.shape[1]].copy(), gradient[:, of_states.shape[1] :]
         later = self._slots.backward(of_slots, of_states, of_pooled) if self._slots else []
