@@ -62,11 +62,9 @@ class MlpExtractor(aigenc.GraphExtractor):
         inputs = max_nodes * fields["nodes"].shape[1] + self.layout.max_edges * edge_width
         self.mix = nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, max_nodes * self.width))
 
-    def _nodes(self, packed):
-        rows, edges = packed.nodes, packed.edges.long()
-        present = rows[..., :1] > 0.5
+    def _mix(self, states, packed, batch):
+        edges = packed.edges.long()
         columns = [nn.functional.one_hot(edges[..., i], size) for i, size in enumerate(self._sizes)]
         edge_rows = torch.cat([*columns, packed.edge_features], dim=2) * (edges[..., 2:] > 0)
-        mixed = self.mix(torch.cat([rows.flatten(1), edge_rows.flatten(1)], dim=1))
-        states = self.node_input(rows).relu()
-        return (states + mixed.view_as(states)).relu() * present, present
+        mixed = self.mix(torch.cat([packed.nodes.flatten(1), edge_rows.flatten(1)], dim=1))
+        return (states + mixed.view(-1, self.width)[batch.node_rows]).relu()

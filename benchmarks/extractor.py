@@ -1,21 +1,19 @@
 """`GraphExtractor` against PyTorch Geometric, forward and backward: python benchmarks/extractor.py
 
 The rival has the same weights and computes the same function, which is checked. Its `Batch` is collated outside the
-timing, while ours unpacks the padded arrays and checks the memory's stamp inside it. Prints a Markdown table of medians
-over the seeds, with the least and greatest in brackets, and saves each seed's times in benchmarks/results/extractor/.
+timing, while ours unpacks the padded arrays and checks the memory's stamp inside it.
 """
 
-import argparse
 import copy
 import itertools
-import statistics
 import time
 from unittest import mock
 
 import numpy as np
-import store
 import torch
 from random_graphs import layout_for, random_batch
+from stats import ranged
+from timing import column, main
 from torch import nn
 
 import aigenc_wrappers as aigenc
@@ -26,8 +24,11 @@ with mock.patch("torch.jit.script", lambda cls: cls, create=True):
     from torch_geometric.nn import GINEConv, global_max_pool, global_mean_pool
     from torch_geometric.utils import degree
 
-TABLE = store.RESULTS / "extractor" / "pyg.csv"
-_SECONDS, _LEAST_REPEATS = 0.6, 3
+ROWS = {
+    f"{size:,} {graphs} graphs of {nodes} nodes": (size, nodes, graphs)
+    for size, nodes, graphs in itertools.product((64, 1024), (8, 32, 128), ("full", "padded"))
+}
+_SECONDS, _LEAST_REPEATS = 0.4, 2
 
 
 class Rival(nn.Module):
@@ -86,11 +87,12 @@ def both_passes(network, inputs, gradient):
     return time.process_time() - start, output
 
 
-def measure(size, nodes, padded, seed):
+def measure(name, seed):
     """Each side's median milliseconds, from calls that alternate."""
+    size, nodes, graphs = ROWS[name]
     torch.manual_seed(seed)
     layout = layout_for(nodes)
-    observations = random_batch(layout, size, padded, np.random.default_rng(seed))
+    observations = random_batch(layout, size, graphs == "padded", np.random.default_rng(seed))
     ours = aigenc.GraphExtractor(layout.space())
     sides = [(ours, observations), (Rival(ours), collate(layout, observations))]
     gradient = torch.randn(size, ours.features_dim)
@@ -100,29 +102,13 @@ def measure(size, nodes, padded, seed):
     times = []
     while len(times) < _LEAST_REPEATS or np.sum(times) < _SECONDS:
         times.append([both_passes(*side, gradient)[0] for side in sides])
-    return 1000 * np.median(times, axis=0)
+    return dict(zip(("ours", "pyg"), (1000 * np.median(times, axis=0)).round(2), strict=True))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", help="then nothing is saved")
-    parser.add_argument("--batches", type=int, nargs="+", default=[64, 1024])
-    parser.add_argument("--nodes", type=int, nargs="+", default=[8, 32, 128])
-    arguments = parser.parse_args()
-    torch.set_num_threads(1)
-    rows = []
-    print("| batch | nodes | graphs | ours, ms | PyG, ms | speed-up |\n" + "|---" * 6 + "|")
-    for size, nodes, graphs in itertools.product(arguments.batches, arguments.nodes, ("full", "padded")):
-        seeds = arguments.seeds or range(7000, 7500, 100)
-        times = np.array([measure(size, nodes, graphs == "padded", seed) for seed in seeds])
-        rows += [(size, nodes, graphs, seed, *pair.round(3)) for seed, pair in zip(seeds, times, strict=True)]
-        (ours, rival), ratios = np.median(times, axis=0), times[:, 1] / times[:, 0]
-        ratio = f"{statistics.median(ratios):.1f} ({ratios.min():.1f}-{ratios.max():.1f})"
-        print(f"| {size:,} | {nodes} | {graphs} | {ours:.1f} | {rival:.1f} | {ratio} |", flush=True)
-    if not arguments.seeds:
-        columns = ("batch", "nodes", "graphs", "seed", "ours_ms", "pyg_ms")
-        store.write(TABLE, [dict(zip(columns, row, strict=True)) for row in rows], columns)
+def cells(runs):
+    ours, rival = column(runs, "ours"), column(runs, "pyg")
+    return f"{np.median(ours):,.1f}", f"{np.median(rival):,.1f}", ranged(rival / ours, spec=".1f")
 
 
 if __name__ == "__main__":
-    main()
+    main("extractor", __doc__, ROWS, measure, ("batch", "ours, ms", "PyG, ms", "speed-up"), cells, page="gpu.md")

@@ -12,11 +12,12 @@ from timing import column, main, timed
 STEPS = 4_097  # one past the baseline's fourth update
 ROWS = {
     **{
-        name: (f"MiniGrid-{name}-v0", "zoo ppo")
+        name: (f"MiniGrid-{name}-v0", "ppo", "zoo ppo")
         for name in ("DoorKey-8x8", "UnlockPickup", "KeyCorridorS3R3", "KeyCorridorS6R3", "LavaGapS5")
     },
-    "BabyAI-GoTo": ("BabyAI-GoTo-v0", "zoo ppo"),
-    "CartPole": ("CartPole-v1", "unwrapped ppo"),
+    "BabyAI-GoTo": ("BabyAI-GoTo-v0", "ppo", "zoo ppo"),
+    "CartPole": ("CartPole-v1", "ppo", "unwrapped ppo"),
+    "CartPole, one env against eight": ("CartPole-v1", "ppo, one env", "unwrapped ppo"),
 }
 
 
@@ -33,9 +34,9 @@ def warm_up(task):
 
 
 def measure(name, seed):
-    task, baseline = ROWS[name]
+    task, agent, baseline = ROWS[name]
     warm_up(task)
-    return {"ours": rate("ppo", task, seed), "baseline": rate(baseline, task, seed)}
+    return {"ours": rate(agent, task, seed), "baseline": rate(baseline, task, seed)}
 
 
 def cells(runs):

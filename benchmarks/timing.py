@@ -1,4 +1,4 @@
-"""What the speed benchmarks share: their clock, their command line, and their tables in docs/speed.md."""
+"""What the speed benchmarks share: their clock, their command line, and their tables in the docs."""
 
 import argparse
 import time
@@ -8,8 +8,6 @@ import pages
 import store
 import torch
 from suites import SEEDS
-
-PAGE = pages.DOCS / "speed.md"
 
 
 def timed(function):
@@ -22,7 +20,7 @@ def column(runs, name):
     return np.array([float(run[name]) for run in runs])
 
 
-def main(name, description, rows, measure, header, cells, seeds=SEEDS):
+def main(name, description, rows, measure, header, cells, seeds=SEEDS, page="speed.md"):
     """Measures the rows that are asked for, in place of their stored runs, and rewrites the table `name`.
 
     Args:
@@ -45,4 +43,8 @@ def main(name, description, rows, measure, header, cells, seeds=SEEDS):
             store.write(path, [*(run for run in store.read(path) if run["row"] != row), *runs], list(runs[0]))
     if not arguments.seeds:
         stored = {row: [run for run in store.read(path) if run["row"] == row] for row in rows}
-        pages.fill(PAGE, name, pages.markdown(header, [(row, *cells(runs)) for row, runs in stored.items() if runs]))
+        pages.fill(
+            pages.DOCS / page,
+            name,
+            pages.markdown(header, [(row, *cells(runs)) for row, runs in stored.items() if runs]),
+        )

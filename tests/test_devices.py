@@ -72,7 +72,6 @@ def test_the_estimates_of_work_are_within_a_half_of_torchs_count():
     layout, canvases = layout_for(32), torch.zeros(16, 3, 64, 64, dtype=torch.uint8)
     batch = random_batch(layout, 2, False, np.random.default_rng(0))
     extractor = aigenc.GraphExtractor(layout.space())
-    extractor.fused = False
     assert 2 * extractor_work(layout) == counted(extractor, batch)
     assert ImageReader.work((4, 84, 84)) == counted(ImageReader((4, 84, 84), True), torch.zeros(1, 4, 84, 84))
     assert counted(SlotAutoencoder.seeded(8, 0).loss, canvases, torch.Generator()) == training.WORK

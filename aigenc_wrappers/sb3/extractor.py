@@ -11,11 +11,12 @@ from torch import Tensor, nn
 
 from aigenc_wrappers.packing import Layout, layout_of
 from aigenc_wrappers.packing.layout import SLOT_VALUES
-from aigenc_wrappers.sb3.fused.fusion import Fusion
-from aigenc_wrappers.sb3.fused.passes import EMPTY_SLOT_PRIORITY
 from aigenc_wrappers.sb3.lineage import LineageGuard
 from aigenc_wrappers.sb3.senses import ImageReader, SceneReader, Standardiser
+from aigenc_wrappers.sb3.unpadding import Unpadded
 
+_EMPTY_SLOT_PRIORITY = -3.0
+_NODES_AT_ONCE = 8192  # on a CPU, larger tensors are mapped afresh for each operation
 _RECALLED = slice(SLOT_VALUES.index("confidence"), SLOT_VALUES.index("harm") + 1)
 
 
@@ -50,13 +51,7 @@ class GraphExtractor(BaseFeaturesExtractor):
         width: The size of a node's state.
         rounds: How many times messages are passed.
         slot_width: The size of a slot's embedding.
-
-    Attributes:
-        fused: Whether the graph layers run as one compiled step where they can: on the CPU, in single precision,
-            with widths that are multiples of 16, and unless they are changed by a subclass, a hook or a replacement.
     """
-
-    fused = True
 
     def __init__(self, observation_space: gym.Space[Any], width: int = 32, rounds: int = 2, slot_width: int = 16):
         layout = layout_of(observation_space)
@@ -71,7 +66,6 @@ class GraphExtractor(BaseFeaturesExtractor):
         self.guard, self.scene, self.images = LineageGuard(), scene, nn.ModuleList(images)
         if layout.max_nodes:
             self._build_graph_layers(rounds)
-            self._fusion = Fusion(self._layers(), (width, slot_width))
 
     def _build_graph_layers(self, rounds: int) -> None:
         layout, width = self.layout, self.width
@@ -119,52 +113,32 @@ class GraphExtractor(BaseFeaturesExtractor):
         fields = [layout.read(observations, name) for name in Packed._fields[: 5 if self._embeds_slots else 3]]
         if layout.graph.scene is not None:
             fields[0], fields[2] = self._trimmed_and_scaled(fields[0]), fields[2].asinh()
-        if self.fused and type(self) is GraphExtractor and (weights := self._fusion.weights(self._layers(), fields)):
-            return self._fusion.run(weights, fields, lambda: self._graph_in_torch(Packed(*fields)))
-        return self._graph_in_torch(Packed(*fields))
+        at_once = max(_NODES_AT_ONCE // fields[0].shape[1], 1)
+        if not fields[0].is_cpu or len(fields[0]) <= at_once:
+            return self._embed(Packed(*fields))
+        blocks = zip(*(field.split(at_once) for field in fields), strict=True)
+        return torch.cat([self._embed(Packed(*block)) for block in blocks])
 
-    def _layers(self) -> list[nn.Module]:
-        """In the order in which `Fusion` takes them."""
-        layers: list[nn.Module] = [self.node_input, self.edge_type, self.edge_input, self.pool]
-        layers += [layer for pair in zip(self.messages, self.updates, strict=True) for layer in pair]
-        if self._embeds_slots:
-            layers += [self.option_kind, self.option_action, self.slot_input, self.slot_output]
-        return layers
-
-    def _graph_in_torch(self, packed: Packed) -> Tensor:
-        nodes, present = self._nodes(packed)
-        total = present.sum(dim=1).clamp(min=1)
-        # States are never negative, so the zeros of padding leave the maximum as it is.
-        pooled = self.pool(torch.cat([nodes.sum(dim=1) / total, nodes.amax(dim=1)], dim=1)).relu()
+    def _embed(self, packed: Packed) -> Tensor:
+        batch = Unpadded(packed.nodes, packed.edges, self._n_edge_types)
+        states = self.node_input(packed.nodes.flatten(0, 1).index_select(0, batch.node_rows)).relu_()
+        states = self._mix(states, packed, batch)
+        summary = batch.graphs.total(states) * batch.share, batch.graphs.maximum(states) * batch.weight
+        pooled = self.pool(torch.cat(summary, dim=1)).relu_()
         if packed.slot_links is None or packed.slot_values is None:
             return pooled
-        return torch.cat([pooled, self._slots(packed.slot_links, packed.slot_values, nodes, pooled).flatten(1)], dim=1)
+        slots = self._slots(packed.slot_links, packed.slot_values, states, pooled, batch)
+        return torch.cat([pooled, slots.flatten(1)], dim=1)
 
-    def _nodes(self, packed: Packed) -> tuple[Tensor, Tensor]:
-        """Each node's state, zero for padding, and the mask of real nodes."""
-        rows = packed.nodes
-        batch, max_nodes, _ = rows.shape
-        present = rows[..., :1] > 0.5
-        states = self.node_input(rows * present).relu().flatten(0, 1)
-
-        edges = packed.edges.long()
-        graph, row = (edges[..., 2] > 0).nonzero(as_tuple=True)
-        edges = edges[graph, row]
-        # Clamping lets a random sample of the observation space through.
-        ends = (edges[:, :2].clamp(0, max_nodes - 1) + graph[:, None] * max_nodes).T
-        senders, receivers = ends.flatten(), ends.flip(0).flatten()
-        kind = edges[:, 2].clamp(max=self._n_edge_types - 1)
-        features = self.edge_input(packed.edge_features[graph, row])
-        # An embedding's own lookup has no second derivative on a batch without edges, and TRPO needs one.
-        types = self.edge_type.weight.index_select(0, torch.cat([kind, kind + self._n_edge_types]))
-        relation = types + torch.cat([features, features])
-        scale = torch.bincount(receivers, minlength=len(states)).clamp(min=1).rsqrt()[:, None]
-
+    def _mix(self, states: Tensor, packed: Packed, batch: Unpadded) -> Tensor:
+        """The nodes' states once they have heard from their neighbours."""
+        features = packed.edge_features.flatten(0, 1).index_select(0, batch.edge_rows)
+        relations = batch.kinds.spread(self.edge_type.weight).add_(self.edge_input(features))
         for message, update in zip(self.messages, self.updates, strict=True):
-            sent = (message(states).index_select(0, senders) + relation).relu()
-            received = torch.zeros_like(states).index_add(0, receivers, sent.to(states.dtype)) * scale
-            states = (states + update(torch.cat([states, received], dim=1))).relu()
-        return states.view(batch, max_nodes, self.width) * present, present
+            sent = batch.senders.spread(message(states)).add_(relations).relu_()
+            received = batch.receivers.total(sent).mul_(batch.scales)
+            states = update(torch.cat([states, received], dim=1)).add_(states).relu_()
+        return states
 
     def _trimmed_and_scaled(self, rows: Tensor) -> Tensor:
         """Beside a scene there is far more room than is used, and the details are in the env's own units."""
@@ -176,15 +150,11 @@ class GraphExtractor(BaseFeaturesExtractor):
         details[own] = self.details(rows[..., -self._n_details :][own])
         return torch.cat([rows[..., : -self._n_details], details], dim=2)
 
-    def _slots(self, links: Tensor, values: Tensor, nodes: Tensor, pooled: Tensor) -> Tensor:
-        kind, action, target = links.long().clamp(min=0).unbind(-1)
-        filled = (kind > 0)[..., None]
-        index = (target - 1).clamp(0, nodes.shape[1] - 1)[..., None].expand(-1, -1, self.width)
-        targets = nodes.gather(1, index) * (target > 0)[..., None]
-        hidden = (
-            self.slot_input(torch.cat([values, targets, pooled[:, None].expand_as(targets)], dim=2))
-            + self.option_kind(kind.clamp(max=self.option_kind.num_embeddings - 1))
-            + self.option_action(action.clamp(max=self.option_action.num_embeddings - 1))
-        )
-        embeddings = self.slot_output(hidden.relu()).tanh() * filled
-        return torch.cat([embeddings, torch.where(filled, values[..., :1], EMPTY_SLOT_PRIORITY)], dim=2)
+    def _slots(self, links: Tensor, values: Tensor, states: Tensor, pooled: Tensor, batch: Unpadded) -> Tensor:
+        sizes = self.option_kind.num_embeddings, self.option_action.num_embeddings
+        kinds, actions, targets, has_target = batch.slots(links, *sizes)
+        targeted = targets.spread(states).mul_(has_target).view(*values.shape[:2], self.width)
+        hidden = self.slot_input(torch.cat([values, targeted, pooled[:, None].expand_as(targeted)], 2).flatten(0, 1))
+        hidden.add_(kinds.spread(self.option_kind.weight)).add_(actions.spread(self.option_action.weight))
+        embeddings, filled = self.slot_output(hidden.relu_()).tanh_().view(*values.shape[:2], -1), links[..., :1] >= 1
+        return torch.cat([embeddings * filled, torch.where(filled, values[..., :1], _EMPTY_SLOT_PRIORITY)], dim=2)

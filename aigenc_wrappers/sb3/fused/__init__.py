@@ -1,1 +1,0 @@
-"""`GraphExtractor`'s graph layers as one step of autograd, for the CPU."""
