@@ -34,7 +34,13 @@ def aigenc_perceivers() -> dict[str, Callable[[], Perceiver]]:
 
 @hookimpl
 def aigenc_matchers() -> dict[str, Callable[[], Matcher]]:
-    return {"compiled": CompiledMatcher, "pot": PotMatcher}
+    return {"compiled": CompiledMatcher, "pot": PotMatcher, "torch": _torch_matcher}
+
+
+def _torch_matcher() -> Matcher:
+    from aigenc_wrappers.matching.batched import TorchMatcher  # Only those who name it wait for torch.
+
+    return TorchMatcher()
 
 
 @hookimpl

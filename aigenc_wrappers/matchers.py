@@ -1,6 +1,7 @@
 """The public `match`, and the choice of a matcher."""
 
 import functools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ from aigenc_wrappers import registry
 from aigenc_wrappers.concepts import ConceptGraph
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matching import CompiledMatcher, Match, Matcher
+from aigenc_wrappers.matching.base import Matches
 
 TOLERANCE = 1e-4
+_DEFAULT = CompiledMatcher()
 
 
 def match(a: ConceptGraph, b: ConceptGraph, matcher: Matcher | str | None = None) -> Match:
@@ -21,7 +24,7 @@ def match(a: ConceptGraph, b: ConceptGraph, matcher: Matcher | str | None = None
     """
     if not isinstance(a, ConceptGraph) or not isinstance(b, ConceptGraph):
         raise AigencError("match takes two ConceptGraphs. Convert a networkx graph with ConceptGraph.from_networkx.")
-    return choose_matcher(matcher).match(a, b)
+    return (_DEFAULT if matcher is None else choose_matcher(matcher)).match(a, b)
 
 
 def choose_matcher(choice: Matcher | str | None) -> Matcher:
@@ -42,6 +45,9 @@ class CheckedMatcher(Matcher):
 
     def __init__(self, matcher: Matcher, label: str) -> None:
         self._matcher, self._label = matcher, label
+        self.batch_size = matcher.batch_size
+        if not isinstance(self.batch_size, int) or self.batch_size < 1:
+            raise AigencError(f"{label} has the batch_size {self.batch_size!r}. Give a whole number of at least 1.")
 
     @property
     def bounded(self) -> bool:  # type: ignore[override]
@@ -54,7 +60,23 @@ class CheckedMatcher(Matcher):
         return id(self._matcher)
 
     def match(self, a: ConceptGraph, b: ConceptGraph) -> Match:
-        result = self._matcher.match(a, b)
+        return self._checked(a, b, self._matcher.match(a, b))
+
+    def match_many(self, query: ConceptGraph, graphs: Sequence[ConceptGraph]) -> Sequence[Match]:
+        if type(self._matcher).match_many in (Matcher.match_many, CompiledMatcher.match_many):
+            return super().match_many(query, graphs)  # Each coupling is copied before the next call can overwrite it.
+        returned = self._matcher.match_many(query, graphs)
+        if isinstance(returned, Matches) and len(returned) == len(graphs):  # Only the built-in matchers make these.
+            return returned
+        results = list(returned) if isinstance(returned, Iterable) else []
+        if len(results) != len(graphs):
+            raise AigencError(
+                f"{self._label} returned {len(results)} matches for {len(graphs)} graphs. "
+                "Return one Match for each from match_many."
+            )
+        return [self._checked(query, graph, result) for graph, result in zip(graphs, results, strict=True)]
+
+    def _checked(self, a: ConceptGraph, b: ConceptGraph, result: Any) -> Match:
         try:  # The coupling is copied: recall caches it, and the matcher may reuse its array.
             similarity, coupling = float(result[0]), np.array(result[1], dtype=float)
         except TypeError, ValueError, LookupError:

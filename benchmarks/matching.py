@@ -1,23 +1,29 @@
 """Compare `aigenc.match` with POT, with no cache and no pruning: python benchmarks/matching.py
 
-Prints a Markdown table. Each cell is the median over the seeds, with the least and greatest in brackets.
+Writes a row for each family and seed to results/matching/pairs.csv, and prints the tables of docs/matching.md.
+With --device, it times `TorchMatcher` there instead, which needs no POT.
 """
 
 import argparse
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import ot
+import store
 from numpy.typing import NDArray
 
 from aigenc_wrappers import ConceptGraph, match
-from aigenc_wrappers.matching import GraphStack, PotMatcher, similarity_ceilings
+from aigenc_wrappers.matching import CompiledMatcher, GraphStack, PotMatcher, similarity_ceilings
 
 Array = NDArray[Any]
 WIDTH = 8
+SHORTLIST = 64
+RESULTS = store.RESULTS / "matching" / "pairs.csv"
 EDGE_CHANCES: dict[str, Callable[[int], float]] = {"sparse": lambda n: 1.2 / (n - 1), "dense": lambda n: 0.3}
 
 
@@ -64,7 +70,15 @@ class Family(NamedTuple):
         return ConceptGraph(self.features(rng, n), edges, self.kinds)
 
     def pair(self, rng: np.random.Generator, n: int, edge_chance: float) -> Pair:
-        a = self.graph(rng, n, edge_chance)
+        return self.pair_with(self.graph(rng, n, edge_chance), rng, edge_chance)
+
+    def shortlist(self, rng: np.random.Generator, n: int, edge_chance: float, length: int = SHORTLIST) -> list[Pair]:
+        """Pairs that share their first graph."""
+        query = self.graph(rng, n, edge_chance)
+        return [self.pair_with(query, rng, edge_chance) for _ in range(length)]
+
+    def pair_with(self, a: ConceptGraph, rng: np.random.Generator, edge_chance: float) -> Pair:
+        n = len(a)
         if not self.planted:
             return Pair(a, self.graph(rng, n, edge_chance), None)
         origins, edges = rng.permutation(n), a.edges.copy()
@@ -98,6 +112,8 @@ def adjacency(graph: ConceptGraph) -> Array:
 
 def plain_pot(pair: Pair, rescaled: bool) -> Callable[[], Array]:
     """POT's call, with its inputs made beforehand."""
+    import ot
+
     cost, mass = ot.dist(pair.a.features.astype(float), pair.b.features.astype(float)), ot.unif(len(pair.a))
     if rescaled and cost.max() > 0:
         cost /= cost.max()
@@ -134,6 +150,7 @@ def measure(pairs: list[Pair]) -> dict[str, float]:
     pot_distance = sum(1 - PotMatcher().match(pair.a, pair.b).similarity for pair in pairs)
     row = {
         "µs": np.median(our_times),
+        "POT µs": min(np.median(times) for times, _ in plain),
         "speed-up, median": min(np.median(times) for times, _ in plain) / np.median(our_times),
         "speed-up, mean": min(times.mean() for times, _ in plain) / our_times.mean(),
         "distance ratio": (our_distance + 1e-9) / (pot_distance + 1e-9),
@@ -148,12 +165,38 @@ def measure(pairs: list[Pair]) -> dict[str, float]:
     return row
 
 
+def measure_shortlist(pairs: list[Pair]) -> dict[str, float]:
+    """Our mean time for a pair, against POT's median, which its few very slow pairs do not inflate."""
+    graphs, start = [pair.b for pair in pairs], time.thread_time()
+    CompiledMatcher().match_many(pairs[0].a, graphs)
+    ours = 1e6 * (time.thread_time() - start) / len(pairs)
+    theirs = min(np.median(timed([plain_pot(pair, rescaled) for pair in pairs[::3]])[0]) for rescaled in (False, True))
+    return {"batched µs": ours, "batched speed-up": theirs / ours}
+
+
+def measure_device(
+    device: str, nodes: Sequence[int] = (8, 16, 32), lengths: Sequence[int] = (64, 1024), seed: int = 7000
+) -> list[dict[str, Any]]:
+    """`TorchMatcher` on a device beside the compiled matcher: wall time from graphs to results, the least of 3 runs."""
+    from aigenc_wrappers.matching.batched import TorchMatcher
+
+    rows = []
+    for name, n, length in product(("three types, noisy", "unrelated objects"), nodes, lengths):
+        pairs = FAMILIES[name].shortlist(np.random.default_rng(seed), n, EDGE_CHANCES["sparse"](n), length)
+        row, distances = {"device": device, "family": name, "nodes": n, "graphs": length}, []
+        for label, matcher in {"torch": TorchMatcher(device), "compiled": CompiledMatcher()}.items():
+            times, results = timed([partial(matcher.match_many, pairs[0].a, [pair.b for pair in pairs])] * 3)
+            row[f"{label} µs a pair"] = round(float(times.min()) / length, 2)
+            distances.append(sum(1 - result.similarity for result in results[0]))
+        rows.append(row | {"distance ratio": round(distances[0] / distances[1], 3)})
+    return rows
+
+
 def measure_ceilings(rng: np.random.Generator) -> dict[str, float]:
     """Twenty queries against 1,000 stored graphs of 2 to 12 objects."""
     graphs = [FAMILIES["unrelated objects"].graph(rng, n, 1.2 / n) for n in rng.integers(2, 13, size=1020)]
     queries, stored, stack = graphs[:20], graphs[20:], GraphStack()
-    for graph in stored:
-        stack.append(graph)
+    stack.extend(stored)
     query_times, ceilings = timed([partial(similarity_ceilings, query, stack) for query in queries])
     similarities = np.array([[match(query, graph).similarity for graph in stored] for query in queries])
     return {
@@ -170,37 +213,51 @@ def spread(rows: list[dict[str, float]], column: str, digits: int) -> str:
     return f"{median:.{digits}f} ({least:.{digits}f}-{greatest:.{digits}f})"
 
 
+def summarise(rows: list[dict[str, Any]]) -> None:
+    """For each size: a seed's median over the families, and then the worst family, by its median over the seeds."""
+    figures = {"µs": 1, "POT µs": 0, "speed-up, median": 1, "batched µs": 1, "batched speed-up": 1, "distance ratio": 3}
+    for n in dict.fromkeys(row["nodes"] for row in rows):
+        print(f"\n| {n} nodes | all families | worst family | |\n|---|---|---|---|")
+        for column, digits in figures.items():
+            by_seed, by_family = defaultdict(list), defaultdict(list)
+            for row in rows:
+                if row["nodes"] == n and column in row:
+                    by_seed[row["seed"]].append(row[column])
+                    by_family[f"{row['family']}, {row['edges']}"].append(row)
+            if by_seed:
+                overall = spread([{column: np.median(values)} for values in by_seed.values()], column, digits)
+                medians = {name: np.median([row[column] for row in own]) for name, own in by_family.items()}
+                worst = (min if "speed-up" in column else max)(medians, key=medians.__getitem__)
+                print(f"| {column} | {overall} | {spread(by_family[worst], column, digits)} | {worst} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 105), help="the solver was tuned on 0-9")
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(7000, 7500, 100), help="tuned on 0-9")
     parser.add_argument("--nodes", type=int, nargs="+", default=[8, 16, 32])
     parser.add_argument("--pairs", type=int, default=40, help="for each seed and row")
+    parser.add_argument("--out", type=Path, default=RESULTS)
+    parser.add_argument("--device", help="such as cpu or cuda")
     arguments = parser.parse_args()
+    if arguments.device:
+        print(*measure_device(arguments.device, arguments.nodes), sep="\n")
+        return
 
     rng = np.random.default_rng(0)
     measure([FAMILIES["easy"].pair(rng, 8, 0.3)])  # Compile before timing.
     measure_ceilings(rng)
 
-    columns = {
-        "µs": 0,
-        "speed-up, median": 1,
-        "speed-up, mean": 0,
-        "recovered %": 0,
-        "POT recovered %": 0,
-        "distance ratio": 3,
-    }
-    print("| nodes | family | edges |", " | ".join(columns), "|\n" + "|---" * (3 + len(columns)) + "|")
-    for n in arguments.nodes:
-        for name, family in FAMILIES.items():
-            for density, edge_chance in EDGE_CHANCES.items():
-                rows = [
-                    measure([family.pair(rng, n, edge_chance(n)) for _ in range(arguments.pairs)])
-                    for rng in map(np.random.default_rng, arguments.seeds)
-                ]
-                cells = [spread(rows, column, digits) for column, digits in columns.items()]
-                print(f"| {n} | {name} | {density} |", " | ".join(cells), "|", flush=True)
-    rows = [measure_ceilings(rng) for rng in map(np.random.default_rng, arguments.seeds)]
-    print("\nCeilings:", "; ".join(f"{column} {spread(rows, column, 3)}" for column in rows[0]))
+    rows = []
+    for seed, n, name, density in product(arguments.seeds, arguments.nodes, FAMILIES, EDGE_CHANCES):
+        rng, family, edge_chance = np.random.default_rng(seed), FAMILIES[name], EDGE_CHANCES[density](n)
+        figures = measure([family.pair(rng, n, edge_chance) for _ in range(arguments.pairs)])
+        figures |= measure_shortlist(family.shortlist(rng, n, edge_chance))
+        labels = {"nodes": n, "family": name, "edges": density, "seed": seed}
+        rows.append(labels | {column: round(float(value), 4) for column, value in figures.items()})
+    store.write(arguments.out, rows, list(rows[0]))
+    summarise(rows)
+    ceilings = [measure_ceilings(rng) for rng in map(np.random.default_rng, arguments.seeds)]
+    print("\nCeilings:", "; ".join(f"{column} {spread(ceilings, column, 3)}" for column in ceilings[0]))
 
 
 if __name__ == "__main__":

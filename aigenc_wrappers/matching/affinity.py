@@ -9,78 +9,106 @@ Fourth powers let one large difference (another type) outweigh several smaller a
 squares, the two cases overlap. The fourth power of any float32 fits a float64, so nothing overflows or vanishes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph
-from aigenc_wrappers.matching.jit import Array, jit
+from aigenc_wrappers.matching.jit import Array, inlined, jit, kernel
+from aigenc_wrappers.matching.lanes import (
+    LANES,
+    Lanes,
+    counting_from,
+    greatest,
+    load,
+    maximum,
+    spread,
+    square_root,
+    store,
+    where,
+)
 from aigenc_wrappers.matching.limits import check_comparable
+from aigenc_wrappers.matching.tables import Room, Row, Table, first_row, keep, new_block, padded, reals
 
 UNMATCHED_COST = 0.7
+TINY = 1e-300  # Makes 0 / 0 a cost of 0, and is lost beside any size above 0.
+
+
+class Nodes(NamedTuple):
+    """A graph's nodes in the form that the solver reads.
+
+    Attributes:
+        columns: (width, nodes). The features.
+        sizes: NaN in the padding, which so has no affinity to anything.
+        median: The lower median of the sizes.
+    """
+
+    n: int
+    width: int
+    columns: Table
+    sizes: Row
+    median: float
 
 
 def node_affinity(a: ConceptGraph, b: ConceptGraph) -> NDArray[np.float64]:
     """(len(a), len(b)): 1 for equal features, falling to 0 for nodes that are too unlike ever to be matched."""
-    check_comparable(a, b)
-    return affinity_table(a.features, b.features)
-
-
-@jit
-def affinity_table(features_a: Array, features_b: Array) -> Array:
-    table = np.empty((len(features_a), len(features_b)))
+    table = np.empty(check_comparable(a, b))
     if table.size:
-        sizes_a, sizes_b, columns_b = node_sizes(features_a), node_sizes(features_b), as_columns(features_b)
-        floor = min(lower_median(sizes_a), lower_median(sizes_b))
-        for node in range(len(features_a)):
-            fill_affinities(table[node], features_a[node], sizes_a[node], columns_b, sizes_b, floor)
+        _fill_table(table, a.features, b.features)
     return table
 
 
 @jit
-def fill_affinities(out: Array, features: Array, size: float, columns: Array, sizes: Array, floor: float) -> None:
-    """One node's affinity to each node of a graph, which is given as `as_columns` and `node_sizes`."""
-    for node in range(len(out)):
-        out[node] = 0.0
-    for feature in range(len(columns)):
-        value = np.float64(features[feature])
-        for node in range(len(out)):
-            square = (value - columns[feature, node]) ** 2
-            out[node] += square * square
-    for node in range(len(out)):
-        # The tiny term makes 0 / 0 a cost of 0, and is lost beside any size above 0.
-        scale = max(size, floor) + max(sizes[node], floor) + 1e-300
-        affinity = 1.0 - np.sqrt(out[node] / scale) * (1.0 / UNMATCHED_COST)
-        out[node] = affinity if affinity > 0.0 else 0.0
+def _fill_table(table: Array, features_a: Array, features_b: Array) -> None:
+    n, m = table.shape
+    block = new_block((features_a.shape[1] + 2) * (padded(n) + padded(m)))
+    room = first_row(block)
+    a, b, row = read_nodes(room, features_a, 0, n), read_nodes(room, features_b, 0, m), reals(room, 1, m)[0]
+    for i in range(n):
+        for j in range(0, m, LANES):
+            store(row, j, affinities(a.columns, i, a.sizes[i], a.median, b, j))
+        for j in range(m):
+            table[i, j] = row[j]
+    keep(block)
 
 
-@jit
-def as_columns(features: Array) -> Array:
-    """(width, nodes), so that loops over the nodes vectorise."""
-    columns = np.empty((features.shape[1], len(features)))
-    for node in range(len(features)):
-        for feature in range(len(columns)):
-            columns[feature, node] = features[node, feature]
-    return columns
+@inlined
+def affinities(columns: Table, node: int, size: float, median: float, others: Nodes, start: int) -> Lanes:
+    """The affinity of one node, given with its size and its graph's median size, to the others from `start` on."""
+    distance = spread(0.0)
+    for feature in range(others.width):
+        difference = columns[feature, node] - load(others.columns[feature], start)
+        square = difference * difference
+        distance = distance + square * square
+    floor = median if median < others.median else others.median
+    scale = (size if size > floor else floor) + maximum(floor, load(others.sizes, start)) + TINY
+    return maximum(1.0 - square_root(distance / scale) * (1.0 / UNMATCHED_COST), 0.0)
 
 
-@jit
-def node_sizes(features: Array) -> Array:
-    sizes = np.zeros(len(features))
-    for node in range(len(features)):
-        for feature in range(features.shape[1]):
-            square = np.float64(features[node, feature]) ** 2
-            sizes[node] += square * square
-    return sizes
+@kernel
+def read_nodes(room: Room, features: Array, first: int, n: int) -> Nodes:
+    """features[first : first + n], in `width + 1` rows of the room."""
+    width = features.shape[1]
+    columns = reals(room, width + 1, n)
+    sizes = columns[width]
+    if n % LANES:
+        for feature in range(width):
+            store(columns[feature], n & -LANES, 0.0)
+    for node in range(n):
+        for feature in range(width):
+            columns[feature, node] = features[np.uint64(first + node), feature]
+    for start in range(0, n, LANES):
+        size = spread(0.0)
+        for feature in range(width):
+            square = load(columns[feature], start) * load(columns[feature], start)
+            size = size + square * square
+        store(sizes, start, where(counting_from(start) < n, size, np.nan))
 
-
-@jit
-def lower_median(values: Array) -> float:
-    """By counting, which at these lengths beats a sort both to compile and to run."""
-    median = 0.0
-    for candidate in range(len(values)):
-        smaller = 0
-        for other in range(len(values)):
-            smaller += values[other] < values[candidate]
-        if 2 * smaller < len(values):
-            median = max(median, values[candidate])
-    return median
+    median = spread(0.0)  # By counting, which at these lengths beats a sort.
+    for start in range(0, n, LANES):
+        size, smaller = load(sizes, start), spread(0)
+        for other in range(n):
+            smaller = where(sizes[other] < size, smaller + 2, smaller)
+        median = maximum(where(smaller < n, size, 0.0), median)
+    return Nodes(n, width, columns, sizes, greatest(median))

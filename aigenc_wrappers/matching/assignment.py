@@ -2,74 +2,87 @@
 
 import numpy as np
 
-from aigenc_wrappers.matching.jit import Array, jit
+from aigenc_wrappers.matching.jit import kernel
+from aigenc_wrappers.matching.lanes import (
+    LANES,
+    counting_from,
+    greatest,
+    least,
+    load,
+    maximum,
+    minimum,
+    spread,
+    store,
+    where,
+)
 from aigenc_wrappers.matching.problem import UNMATCHED
+from aigenc_wrappers.matching.tables import USED, Room, Row, Table, integers, reals
+
+_TAKEN = 1 << 20  # Added to the rank of a column that has an owner, so that free ones come first.
 
 
-@jit
-def best_assignment(scores: Array) -> Array:
-    """For each row, its column or UNMATCHED, so that the total score is greatest."""
-    n, m = scores.shape
-    partners = np.empty(n, np.int64)
-    assign(scores, n, m, partners, np.empty((3, m)), np.empty((2, m), np.int64))
-    return partners
-
-
-@jit
-def assign(scores: Array, n: int, m: int, partners: Array, reals: Array, indices: Array) -> None:
-    """`best_assignment` of scores[:n, :m], with no allocation: `reals` is (3, m) and `indices` (2, m) of scratch."""
-    price, distance, settled = reals[0], reals[1], reals[2]
-    owner, reached_from = indices[0], indices[1]
-    for column in range(m):
-        price[column], owner[column] = 0.0, UNMATCHED
+@kernel
+def assign(room: Room, scores: Table, n: int, m: int, partners: Row) -> None:
+    """Give each row its column or UNMATCHED, for the greatest total. No score in the padding may be above 0."""
+    used, rows, owner = room[USED], reals(room, 5, m), integers(room, 1, m)[0]
+    price, distance, settled, reached_from, rank = rows[0], rows[1], rows[2], rows[3], rows[4]
+    for j in range(0, m, LANES):
+        store(price, j, 0.0)
+        store(owner, j, UNMATCHED)
+        store(rank, j, counting_from(j))
 
     for start in range(n):
         # Most rows want nothing, or a free column, and need no path.
-        favourite, profit = UNMATCHED, 0.0
-        for column in range(m):
-            if scores[start, column] - price[column] > profit:
-                favourite, profit = column, scores[start, column] - price[column]
-        partners[start] = UNMATCHED
-        if favourite == UNMATCHED:
+        profits, columns = spread(0.0), spread(0.0)
+        for j in range(0, m, LANES):
+            profit = load(scores[start], j) - load(price, j)
+            profits, columns = maximum(profit, profits), where(profit > profits, counting_from(j), columns)
+        partners[start], best = UNMATCHED, greatest(profits)
+        if best == 0.0:
             continue
+        favourite = np.int64(least(where(profits == best, columns, np.inf)))
         if owner[favourite] == UNMATCHED:
-            partners[start], owner[favourite] = favourite, start
+            partners[start], owner[favourite], rank[favourite] = favourite, start, favourite + _TAKEN
             continue
 
-        for column in range(m):
-            distance[column], settled[column] = np.inf, np.inf
+        for j in range(0, m, LANES):
+            store(distance, j, np.inf)
+            store(settled, j, np.inf)
         # A path ends at a free column, or at a row that gives its column up: at first, the new row itself.
         row, offset, end = start, 0.0, UNMATCHED
-        quitter, length = start, 0.0
+        quitter, length, nearest, shortest = start, 0.0, UNMATCHED, 0.0
         while True:
-            nearest, least = UNMATCHED, length
-            for column in range(m):
-                if settled[column] == np.inf:
-                    step = offset + price[column] - scores[row, column]
-                    if step < distance[column]:
-                        distance[column], reached_from[column] = step, row
-                    step = distance[column]
-                    # Among equals, the first free column ends the path soonest.
-                    if step < least or (
-                        step == least and nearest >= 0 and owner[column] == UNMATCHED and owner[nearest] != UNMATCHED
-                    ):
-                        nearest, least = column, step
-            if nearest == UNMATCHED:
+            lowest = spread(np.inf)
+            for j in range(0, m, LANES):
+                done = where(counting_from(j) == nearest, shortest, load(settled, j))
+                step, known = offset + load(price, j) - load(scores[row], j), load(distance, j)
+                store(settled, j, done)
+                store(reached_from, j, where((done == np.inf) & (step < known), row, load(reached_from, j)))
+                known = where(done == np.inf, minimum(step, known), np.inf)
+                store(distance, j, known)
+                lowest = minimum(known, lowest)
+            shortest = least(lowest)
+            if shortest >= length:
                 break
-            if owner[nearest] == UNMATCHED:
-                end, length = nearest, least
+            lowest = spread(np.inf)  # Among equals, the first free column ends the path soonest.
+            for j in range(0, m, LANES):
+                lowest = minimum(where(load(distance, j) == shortest, load(rank, j), np.inf), lowest)
+            nearest = np.int64(least(lowest))
+            if nearest < _TAKEN:
+                end, length, rank[nearest] = nearest, shortest, nearest + _TAKEN
                 break
-            row, settled[nearest] = owner[nearest], least
-            offset = least + scores[row, nearest] - price[nearest]
+            nearest -= _TAKEN
+            row = owner[nearest]
+            offset = shortest + scores[row, nearest] - price[nearest]
             if offset < length:
                 quitter, length = row, offset
 
-        if row != start:
-            for column in range(m):
-                price[column] += max(length - settled[column], 0.0)
+        for j in range(0, m, LANES):
+            store(price, j, load(price, j) + maximum(length - load(settled, j), 0.0))
         if end == UNMATCHED:
             end, partners[quitter] = partners[quitter], UNMATCHED
         while end != UNMATCHED:
-            row = reached_from[end]
+            row = np.int64(reached_from[end])
             owner[end] = row
             end, partners[row] = partners[row], end
+    room[USED] = used

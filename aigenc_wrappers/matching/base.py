@@ -1,7 +1,8 @@
 """What a matcher is, and what it returns."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +22,51 @@ class Match(NamedTuple):
     coupling: NDArray[np.float64]
 
 
+class Matches(Sequence[Match]):
+    """One query's one-to-one matches with several graphs, which are kept side by side until one is asked for.
+
+    Args:
+        couplings: (the query's nodes, all the graphs' nodes).
+        partners: For each of the graphs' nodes, its partner in one row, and their affinity, or 0, in the next.
+        sizes: Each graph's number of nodes.
+    """
+
+    def __init__(
+        self, similarities: list[float], couplings: NDArray[np.float64], partners: NDArray[Any], sizes: NDArray[Any]
+    ) -> None:
+        self.similarities, self._couplings, self._partners = similarities, couplings, partners
+        self._starts: list[int] = [0, *sizes.cumsum().tolist()]
+
+    def __len__(self) -> int:
+        return len(self.similarities)
+
+    def __getitem__(self, index: Any) -> Any:
+        graph = range(len(self.similarities))[index]
+        if isinstance(graph, range):
+            return [self[each] for each in graph]
+        return Match(self.similarities[graph], self._couplings[:, self._starts[graph] : self._starts[graph + 1]].copy())
+
+    def partners(self, graph: int) -> dict[int, tuple[int, float]]:
+        """For each matched node of one graph: its partner in the query, and their affinity."""
+        partners, affinities = self._partners[:, self._starts[graph] : self._starts[graph + 1]].tolist()
+        return {node: (int(partners[node]), affinity) for node, affinity in enumerate(affinities) if affinity}
+
+
 class Matcher(ABC):
-    """Compares two graphs. Set `bounded` only if no similarity ever exceeds `similarity_ceilings`."""
+    """Compares graphs. Only `match` has to be written.
+
+    Attributes:
+        bounded: Set it only if no similarity ever exceeds `similarity_ceilings`.
+        batch_size: How many candidates one recall from a large memory hands to `match_many`.
+    """
 
     bounded: ClassVar[bool] = False
+    batch_size: int = 64
 
     @abstractmethod
     def match(self, a: ConceptGraph, b: ConceptGraph) -> Match:
         """The similarity of `a` and `b`, and a coupling of their nodes. Either graph may be empty."""
+
+    def match_many(self, query: ConceptGraph, graphs: Sequence[ConceptGraph]) -> Sequence[Match]:
+        """What `match(query, graph)` gives for each of the graphs. Override it if a batch can be done faster."""
+        return [self.match(query, graph) for graph in graphs]

@@ -13,11 +13,14 @@ def check_size(n_nodes: int) -> None:
         )
 
 
-def check_comparable(a: ConceptGraph, b: ConceptGraph) -> None:
+def check_comparable(a: ConceptGraph, b: ConceptGraph) -> tuple[int, int]:
+    """The shape of their coupling."""
     (nodes_a, width_a), (nodes_b, width_b) = a.features.shape, b.features.shape
-    check_size(nodes_a if nodes_a > nodes_b else nodes_b)
+    if nodes_a > MAX_NODES or nodes_b > MAX_NODES:
+        check_size(max(nodes_a, nodes_b))
     if width_a != width_b and nodes_a and nodes_b:
         raise AigencError(
             f"The graphs' node features differ in width ({width_a} and {width_b}), so they cannot be compared. "
             "Make both graphs with the same perceiver, or pad the narrower features with zeros."
         )
+    return nodes_a, nodes_b

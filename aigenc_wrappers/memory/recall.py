@@ -1,5 +1,6 @@
 """Selective matching: the stored situations most like the present one (the paper's algorithm 4)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -7,10 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import NO_TARGET, ConceptGraph, Option, Situation
-from aigenc_wrappers.matching import GraphStack, Matcher, node_affinity, similarity_ceilings
+from aigenc_wrappers.matching import Match, Matcher, node_affinity
+from aigenc_wrappers.matching.base import Matches
+from aigenc_wrappers.memory.shortlists import Shortlist, SituationIndex
 from aigenc_wrappers.memory.situations import OptionKey, Remembered, SituationStore
 
 SHORTLIST = 16
+"""The most neighbours that a recall gives."""
+LARGE_STORE = 5_000
+"""A store of more situations than this is sifted, so that only some of them get a ceiling."""
 _CACHED_QUERIES = 2048
 _HALF_MATCHED = 0.5
 
@@ -47,17 +53,23 @@ class Recall(NamedTuple):
 
 
 def pair(matcher: Matcher, first: Situation, second: Situation) -> Pairing:
-    similarity, coupling = matcher.match(first.graph, second.graph)
-    likeness = (coupling * node_affinity(first.graph, second.graph).clip(0, 1)).T.tolist()
+    return _pairing(matcher.match_many(first.graph, [second.graph]), 0, first, second)
+
+
+def _pairing(matches: Sequence[Match], index: int, first: Situation, second: Situation) -> Pairing:
+    similarity, coupling = matches[index]
+    if isinstance(matches, Matches):
+        return Pairing(similarity, coupling, matches.partners(index))
+    likeness = (coupling * node_affinity(first.graph, second.graph)).T.tolist()
     firsts, seconds = np.nonzero(coupling >= _HALF_MATCHED)
     partners = {j: (i, likeness[j][i]) for i, j in zip(firsts.tolist(), seconds.tolist(), strict=True)}
     return Pairing(similarity, coupling, partners)
 
 
-@dataclass
+@dataclass(slots=True)
 class _Query:
     scanned: int = 0
-    shortlist: list[tuple[float, bytes]] = field(default_factory=list)  # (minus the ceiling, id), best first
+    shortlist: Shortlist = field(default_factory=list)
     pairings: dict[bytes, Pairing] = field(default_factory=dict)
     threshold: float | None = None
     neighbours: list[Neighbour] = field(default_factory=list)
@@ -74,50 +86,48 @@ class Recaller:
     def __init__(self, store: SituationStore, matcher: Matcher) -> None:
         self.store = store
         self.matcher = matcher
-        self._evictions = -1
+        self._index = SituationIndex(store)
+        self._queries: dict[bytes, _Query] = {}
 
     def neighbours(self, situation: Situation, threshold: float) -> list[Neighbour]:
-        self._index_new_situations()
+        if self._index.catch_up():
+            self._queries.clear()
         query = self._queries.pop(situation.id, None) or _Query()
+        if query.scanned != len(self._index):
+            self._update_shortlist(situation.graph, query)
+        if query.threshold != threshold:
+            self._match_shortlist(situation, query, threshold)
         self._queries[situation.id] = query
         if len(self._queries) > _CACHED_QUERIES:
             del self._queries[next(iter(self._queries))]
-        if self._extend_shortlist(situation, query) or query.threshold != threshold:
-            self._match_shortlist(situation, query, threshold)
         return query.neighbours
 
-    def _index_new_situations(self) -> None:
-        if self._evictions != self.store.evictions:
-            self._evictions = self.store.evictions
-            self._ids: list[bytes] = []
-            self._stack = GraphStack()
-            self._queries: dict[bytes, _Query] = {}
-        if len(self._ids) < len(self.store):
-            for name in list(self.store.by_id)[len(self._ids) :]:
-                self._stack.append(self.store.by_id[name].situation.graph)
-                self._ids.append(name)
-
-    def _extend_shortlist(self, situation: Situation, query: _Query) -> bool:
-        start, query.scanned = query.scanned, len(self._ids)
-        if start == len(self._ids):
-            return False
-        ceilings = similarity_ceilings(situation.graph, self._stack, start)
-        if len(query.shortlist) == SHORTLIST:
-            floor = -query.shortlist[-1][0]
+    def _update_shortlist(self, graph: ConceptGraph, query: _Query) -> None:
+        if len(self.store) > LARGE_STORE:  # So many are nearly as similar as the best that the shortlist is longer.
+            shortlist = self._index.sift(graph, self.matcher.batch_size)
         else:
-            floor = np.partition(ceilings, -SHORTLIST)[-SHORTLIST] if len(ceilings) > SHORTLIST else 0.0
-        rows = np.flatnonzero(ceilings >= floor).tolist()
-        entrants = [(-ceilings.item(row), self._ids[start + row]) for row in rows]
-        query.shortlist = sorted(query.shortlist + entrants)[:SHORTLIST]
-        return bool(entrants)
+            shortlist = self._index.scan(graph, SHORTLIST, query.shortlist, query.scanned)
+        query.scanned = len(self._index)
+        if shortlist != query.shortlist:
+            query.shortlist, query.threshold = shortlist, None
 
     def _match_shortlist(self, situation: Situation, query: _Query, threshold: float) -> None:
-        cached, query.pairings = query.pairings, {}
-        for minus_ceiling, name in query.shortlist:
-            stored = self.store.by_id[name].situation
-            comparable = stored.graph.features.shape[1] == situation.graph.features.shape[1]
-            if comparable and (-minus_ceiling >= threshold or not self.matcher.bounded):
-                query.pairings[name] = cached.get(name) or pair(self.matcher, situation, stored)
-        ranked = sorted(query.pairings.items(), key=lambda item: (-item[1].similarity, item[0]))
-        query.neighbours = [Neighbour(self.store.by_id[name], p) for name, p in ranked if p.similarity >= threshold]
+        by_id, width = self.store.by_id, situation.graph.features.shape[1]
+        least_ceiling = threshold if self.matcher.bounded else 0.0
+        hopeful = [name for minus_ceiling, name in query.shortlist if -minus_ceiling >= least_ceiling]
+        known = {name: query.pairings[name] for name in hopeful if name in query.pairings}
+        graphs = {name: by_id[name].situation.graph for name in hopeful if name not in known}
+        new = {name: graph for name, graph in graphs.items() if graph.features.shape[1] == width}
+        matches = self.matcher.match_many(situation.graph, list(new.values())) if new else []
+        similarities = matches.similarities if isinstance(matches, Matches) else [match[0] for match in matches]
+
+        ranked = [(-pairing.similarity, name, -1) for name, pairing in known.items()]
+        ranked += [(-similarities[index], name, index) for index, name in enumerate(new)]
+        query.pairings = {
+            name: known.get(name) or _pairing(matches, index, situation, by_id[name].situation)
+            for _, name, index in sorted(ranked)[:SHORTLIST]
+        }
+        query.neighbours = [
+            Neighbour(by_id[name], p) for name, p in query.pairings.items() if p.similarity >= threshold
+        ]
         query.threshold = threshold

@@ -1,0 +1,129 @@
+"""A rough similarity, at a few nanoseconds a graph, that picks the part of a large stack that is worth a ceiling.
+
+At each of `LANES` levels of affinity, a stored graph's nodes in turn claim the first free node of the query that they
+are that much like. The claims, over all the levels, estimate the node term. The edge term is guessed from the counts.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aigenc_wrappers.concepts import ConceptGraph
+from aigenc_wrappers.matching.affinity import read_nodes
+from aigenc_wrappers.matching.ceilings import fill_affinities
+from aigenc_wrappers.matching.jit import Array, inlined, jit
+from aigenc_wrappers.matching.lanes import LANES, count_bits, load, spread
+from aigenc_wrappers.matching.problem import term_weights
+from aigenc_wrappers.matching.stack import CONCEPT, FIRST_NODE, N_EDGES, N_NODES, WIDTH, GraphStack, Growing
+from aigenc_wrappers.matching.tables import first_row, keep, new_block, padded, reals, table_of
+
+_GRADES = 1024  # Estimates are whole numbers up to this, so that counting can rank them.
+_NODES_PER_MASK = 32
+_ROW, _EDGES, _CONCEPTS = range(3)
+
+
+class Sieve:
+    """Follows a stack, and shelves its graphs by width and size. A shelf has a row of the same length for each."""
+
+    def __init__(self, stack: GraphStack) -> None:
+        self._stack, self._n_shelved = stack, 0
+        self._shelves: dict[tuple[int, int], Growing] = {}
+
+    def drop(self, rows: Array) -> None:
+        """Never pick these rows of the stack."""
+        self._catch_up()
+        for key, shelf in self._shelves.items():
+            self._shelves[key] = Growing(np.int32, shelf.rows.shape[1])
+            self._shelves[key].extend(shelf.rows[~np.isin(shelf.rows[:, _ROW], rows)])
+
+    def pick(self, query: ConceptGraph, count: int) -> NDArray[np.int64]:
+        """The rows of the `count` graphs of the query's width with the best estimates, and of all that tie with them."""
+        self._catch_up()
+        (m, width), stack = query.features.shape, self._stack
+        masks = np.zeros((max(-(-m // _NODES_PER_MASK), 1), len(stack.concepts.rows) * LANES), np.int32)
+        _fill_masks(masks, query.features, stack.concepts.rows, stack.values.rows)
+        found, counts = np.empty((len(stack), 2), np.int64), np.zeros(_GRADES + 1, np.int64)
+        n_found = n_above = floor = 0
+        sizes = [n for shelf_width, n in self._shelves if shelf_width == width]
+        for most, n in sorted(((_best_possible(n, m), n) for n in sizes), reverse=True):
+            if most < floor:
+                break
+            shelf = self._shelves[width, n].rows
+            n_found, n_above, floor = _sift(
+                shelf, masks, m, len(query.edges), count, found, counts, n_found, n_above, floor
+            )
+        return found[:n_found, 0][found[:n_found, 1] >= floor]
+
+    def _catch_up(self) -> None:
+        start, self._n_shelved = self._n_shelved, len(self._stack)
+        graphs, concepts = self._stack.graphs.rows[start:], self._stack.nodes.rows[:, CONCEPT]
+        for width, n in set(zip(graphs[:, WIDTH].tolist(), graphs[:, N_NODES].tolist(), strict=True)):
+            rows = np.flatnonzero((graphs[:, WIDTH] == width) & (graphs[:, N_NODES] == n))
+            nodes = graphs[rows, FIRST_NODE, None] + np.arange(n)
+            shelf = self._shelves.setdefault((width, n), Growing(np.int32, _CONCEPTS + n))
+            shelf.extend(np.column_stack((start + rows, graphs[rows, N_EDGES], concepts[nodes])))
+
+
+def _best_possible(n: int, m: int) -> float:
+    """No estimate for these sizes is higher, with edges or without."""
+    return 1 + _GRADES * (1 if n == m else 2 * min(n, m) / (n + m))
+
+
+@jit
+def _fill_masks(masks: Array, features: Array, concepts: Array, values: Array) -> None:
+    """For each concept and level, a bit for each of the query's nodes that has that much affinity to it."""
+    m, width = features.shape
+    block = new_block((width + 2) * padded(m))
+    room = first_row(block)
+    query, affinity, table = read_nodes(room, features, 0, m), reals(room, 1, m)[0], table_of(masks)
+    for concept in range(len(concepts)):
+        if concepts[concept, 1] == width:
+            fill_affinities(affinity, first_row(values), concepts[concept, 0], query)
+            for j in range(m):
+                for level in range(np.int64(affinity[j] * LANES + 0.5)):
+                    table[j // _NODES_PER_MASK, concept * LANES + level] |= 1 << j % _NODES_PER_MASK
+    keep(block)
+
+
+@jit
+def _sift(
+    shelf_rows: Array,
+    mask_rows: Array,
+    m: int,
+    n_edges: int,
+    count: int,
+    found: Array,
+    counts: Array,
+    n_found: int,
+    n_above: int,
+    floor: int,
+) -> tuple[int, int, int]:
+    """Note each row and estimate that reaches the floor, and raise that while `count` noted ones stay on or above it."""
+    shelf, masks, n = table_of(shelf_rows), table_of(mask_rows), shelf_rows.shape[1] - _CONCEPTS
+    most_claims = LANES * min(n, m)
+    for graph in range(len(shelf_rows)):
+        claims = 0
+        for part in range(len(mask_rows)):
+            taken = spread(np.int32(0))
+            for node in range(_CONCEPTS, _CONCEPTS + n):
+                free = load(masks[part], shelf[graph, node] * LANES) & (taken ^ -1)
+                taken = taken | free & (0 - free)
+            claims += count_bits(taken)
+        if 2 * _GRADES * claims < (floor - 1) * LANES * (n + m):  # Not even with all its edges.
+            continue
+        estimate = _estimate(min(claims, most_claims), n + m, shelf[graph, _EDGES], n_edges)
+        if estimate >= floor:
+            found[n_found, 0], found[n_found, 1] = shelf[graph, _ROW], estimate
+            counts[estimate] += 1
+            n_found, n_above = n_found + 1, n_above + 1
+            while n_above - counts[floor] >= count:
+                n_above, floor = n_above - counts[floor], floor + 1
+    return n_found, n_above, floor
+
+
+@inlined
+def _estimate(claims: int, n_nodes: int, edges_a: int, edges_b: int) -> int:
+    if n_nodes == 0:
+        return _GRADES
+    node_gain, edge_gain = term_weights(n_nodes, edges_a + edges_b)
+    hoped_edges = (edges_a if edges_a < edges_b else edges_b) * claims * (2.0 / LANES / n_nodes)
+    return np.int64(_GRADES * (node_gain * claims * (1.0 / LANES) + edge_gain * hoped_edges))
