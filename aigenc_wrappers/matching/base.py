@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -35,7 +36,8 @@ class Matches(Sequence[Match]):
         self, similarities: list[float], couplings: NDArray[np.float64], partners: NDArray[Any], sizes: NDArray[Any]
     ) -> None:
         self.similarities, self._couplings, self._partners = similarities, couplings, partners
-        self._starts: list[int] = [0, *sizes.cumsum().tolist()]
+        self._starts: list[int] = [0, *accumulate(sizes.tolist())]
+        self._pairs: list[tuple[int, float]] | None = None
 
     def __len__(self) -> int:
         return len(self.similarities)
@@ -44,12 +46,17 @@ class Matches(Sequence[Match]):
         graph = range(len(self.similarities))[index]
         if isinstance(graph, range):
             return [self[each] for each in graph]
-        return Match(self.similarities[graph], self._couplings[:, self._starts[graph] : self._starts[graph + 1]].copy())
+        return Match(self.similarities[graph], self.coupling(graph))
+
+    def coupling(self, graph: int) -> NDArray[np.float64]:
+        return self._couplings[:, self._starts[graph] : self._starts[graph + 1]].copy()
 
     def partners(self, graph: int) -> dict[int, tuple[int, float]]:
         """For each matched node of one graph: its partner in the query, and their affinity."""
-        partners, affinities = self._partners[:, self._starts[graph] : self._starts[graph + 1]].tolist()
-        return {node: (int(partners[node]), affinity) for node, affinity in enumerate(affinities) if affinity}
+        if self._pairs is None:
+            self._pairs = list(zip(self._partners[0].astype(int).tolist(), self._partners[1].tolist(), strict=True))
+        pairs = self._pairs[self._starts[graph] : self._starts[graph + 1]]
+        return {node: pair for node, pair in enumerate(pairs) if pair[1]}
 
 
 class Matcher(ABC):

@@ -1,12 +1,14 @@
 """Upper bounds on one graph's similarity to many stored ones."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph
 from aigenc_wrappers.matching.affinity import Nodes, affinities, read_nodes
 from aigenc_wrappers.matching.assignment import assign
-from aigenc_wrappers.matching.batch import kind_table
+from aigenc_wrappers.matching.batch import Kinds, kind_table
 from aigenc_wrappers.matching.jit import Array, jit, kernel
 from aigenc_wrappers.matching.lanes import LANES, load, minimum, spread, store, where
 from aigenc_wrappers.matching.limits import check_size
@@ -39,10 +41,16 @@ def similarity_ceilings(query: ConceptGraph, stack: GraphStack, start: int = 0) 
 def ceilings_of(query: ConceptGraph, stack: GraphStack, graphs: Array) -> NDArray[np.float64]:
     """The same, for some rows of `stack.graphs`."""
     check_size(len(query))
-    names, ceilings = stack.kinds_with(query.kinds), np.empty(len(graphs))
+    ceilings = np.empty(len(graphs))
     stored = graphs, stack.nodes.rows, stack.ends.rows, stack.concepts.rows, stack.values.rows, stack.most_nodes
-    _fill_ceilings(ceilings, query.features, query.edges, kind_table([query.kinds], names), len(names), *stored)
+    _fill_ceilings(ceilings, query.features, query.edges, *_number_kinds(query.kinds, stack.kinds), *stored)
     return ceilings
+
+
+@lru_cache(maxsize=1024)
+def _number_kinds(own: Kinds, stored: Kinds) -> tuple[Array, int]:
+    names = tuple(dict.fromkeys(stored + own))
+    return kind_table([own], names), len(names)
 
 
 @jit

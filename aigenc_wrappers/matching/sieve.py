@@ -36,7 +36,7 @@ class Sieve:
             self._shelves[key].extend(shelf.rows[~np.isin(shelf.rows[:, _ROW], rows)])
 
     def pick(self, query: ConceptGraph, count: int) -> NDArray[np.int64]:
-        """The rows of the `count` graphs of the query's width with the best estimates, and of all that tie with them."""
+        """The rows of the `count` best graphs of the query's width, and of all that tie with them."""
         self._catch_up()
         (m, width), stack = query.features.shape, self._stack
         masks = np.zeros((max(-(-m // _NODES_PER_MASK), 1), len(stack.concepts.rows) * LANES), np.int32)
@@ -97,7 +97,7 @@ def _sift(
     n_above: int,
     floor: int,
 ) -> tuple[int, int, int]:
-    """Note each row and estimate that reaches the floor, and raise that while `count` noted ones stay on or above it."""
+    """Note each row and estimate that reaches the floor, which rises as long as `count` of them still reach it."""
     shelf, masks, n = table_of(shelf_rows), table_of(mask_rows), shelf_rows.shape[1] - _CONCEPTS
     most_claims = LANES * min(n, m)
     for graph in range(len(shelf_rows)):

@@ -1,7 +1,7 @@
 """Many graphs in flat arrays, with what the ceilings need to know about each."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -50,15 +50,12 @@ class GraphStack:
             while some := list(islice(of_one_width, _GRAPHS_AT_ONCE)):
                 self._add(some)
 
-    def kinds_with(self, more: Iterable[str]) -> Kinds:
-        return tuple(dict.fromkeys((*self.kinds, *more)))
-
     def _add(self, graphs: Sequence[ConceptGraph]) -> None:
         features, edges, sizes = batch_of(graphs)
         most_nodes, width = int(sizes[0].max()), features.shape[1]
         check_size(most_nodes)
         own_kinds = [graph.kinds for graph in graphs]
-        kinds = self.kinds_with(name for own in dict.fromkeys(own_kinds) for name in own)
+        kinds = tuple(dict.fromkeys(chain(self.kinds, *own_kinds)))
         values, ends = np.empty((len(features), FEATURES + width)), np.empty((len(features), ROLES * len(kinds)))
         values[:, FEATURES:] = features
         described = np.empty((len(graphs), 4), np.int64)

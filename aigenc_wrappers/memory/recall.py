@@ -1,5 +1,6 @@
 """Selective matching: the stored situations most like the present one (the paper's algorithm 4)."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -57,9 +58,9 @@ def pair(matcher: Matcher, first: Situation, second: Situation) -> Pairing:
 
 
 def _pairing(matches: Sequence[Match], index: int, first: Situation, second: Situation) -> Pairing:
+    if type(matches) is Matches:
+        return Pairing(matches.similarities[index], matches.coupling(index), matches.partners(index))
     similarity, coupling = matches[index]
-    if isinstance(matches, Matches):
-        return Pairing(similarity, coupling, matches.partners(index))
     likeness = (coupling * node_affinity(first.graph, second.graph)).T.tolist()
     firsts, seconds = np.nonzero(coupling >= _HALF_MATCHED)
     partners = {j: (i, likeness[j][i]) for i, j in zip(firsts.tolist(), seconds.tolist(), strict=True)}
@@ -70,7 +71,10 @@ def _pairing(matches: Sequence[Match], index: int, first: Situation, second: Sit
 class _Query:
     scanned: int = 0
     shortlist: Shortlist = field(default_factory=list)
-    pairings: dict[bytes, Pairing] = field(default_factory=dict)
+    ranked: list[tuple[float, bytes, Neighbour]] = field(default_factory=list)
+    """The best matches on the shortlist: minus the similarity, the id, and the neighbour."""
+    matched_from: float = math.inf
+    """`ranked` has considered every ceiling that is at least this."""
     threshold: float | None = None
     neighbours: list[Neighbour] = field(default_factory=list)
 
@@ -96,7 +100,11 @@ class Recaller:
         if query.scanned != len(self._index):
             self._update_shortlist(situation.graph, query)
         if query.threshold != threshold:
-            self._match_shortlist(situation, query, threshold)
+            least_ceiling = threshold if self.matcher.bounded else 0.0
+            if least_ceiling < query.matched_from:
+                self._match_shortlist(situation, query, least_ceiling)
+            query.neighbours = [neighbour for minus, _, neighbour in query.ranked if -minus >= threshold]
+            query.threshold = threshold
         self._queries[situation.id] = query
         if len(self._queries) > _CACHED_QUERIES:
             del self._queries[next(iter(self._queries))]
@@ -109,25 +117,21 @@ class Recaller:
             shortlist = self._index.scan(graph, SHORTLIST, query.shortlist, query.scanned)
         query.scanned = len(self._index)
         if shortlist != query.shortlist:
-            query.shortlist, query.threshold = shortlist, None
+            query.shortlist, query.matched_from, query.threshold = shortlist, math.inf, None
 
-    def _match_shortlist(self, situation: Situation, query: _Query, threshold: float) -> None:
+    def _match_shortlist(self, situation: Situation, query: _Query, least_ceiling: float) -> None:
         by_id, width = self.store.by_id, situation.graph.features.shape[1]
-        least_ceiling = threshold if self.matcher.bounded else 0.0
-        hopeful = [name for minus_ceiling, name in query.shortlist if -minus_ceiling >= least_ceiling]
-        known = {name: query.pairings[name] for name in hopeful if name in query.pairings}
-        graphs = {name: by_id[name].situation.graph for name in hopeful if name not in known}
-        new = {name: graph for name, graph in graphs.items() if graph.features.shape[1] == width}
-        matches = self.matcher.match_many(situation.graph, list(new.values())) if new else []
-        similarities = matches.similarities if isinstance(matches, Matches) else [match[0] for match in matches]
-
-        ranked = [(-pairing.similarity, name, -1) for name, pairing in known.items()]
-        ranked += [(-similarities[index], name, index) for index, name in enumerate(new)]
-        query.pairings = {
-            name: known.get(name) or _pairing(matches, index, situation, by_id[name].situation)
-            for _, name, index in sorted(ranked)[:SHORTLIST]
-        }
-        query.neighbours = [
-            Neighbour(by_id[name], p) for name, p in query.pairings.items() if p.similarity >= threshold
-        ]
-        query.threshold = threshold
+        known, ranked, new = {match[1]: match for match in query.ranked}, [], []
+        for minus_ceiling, name in query.shortlist:
+            if name in known:
+                ranked.append(known[name])
+            elif -minus_ceiling >= least_ceiling and by_id[name].situation.graph.features.shape[1] == width:
+                new.append(by_id[name])
+        if new:
+            matches = self.matcher.match_many(situation.graph, [entry.situation.graph for entry in new])
+            similarities = matches.similarities if type(matches) is Matches else [match[0] for match in matches]
+            order = sorted((-similarities[index], entry.situation.id, index) for index, entry in enumerate(new))
+            for minus, name, index in order[:SHORTLIST]:
+                pairing = _pairing(matches, index, situation, new[index].situation)
+                ranked.append((minus, name, Neighbour(new[index], pairing)))
+        query.ranked, query.matched_from = sorted(ranked)[:SHORTLIST], least_ceiling

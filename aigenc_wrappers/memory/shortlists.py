@@ -75,6 +75,8 @@ class SituationIndex:
             ceilings[self._dead[self._dead.searchsorted(start) :] - start] = -1.0
         floor = -shortlist[-1][0] if len(shortlist) == length else _floor(ceilings, length)
         places = (ceilings >= floor).nonzero()[0]
+        if not len(places):
+            return shortlist
         return sorted(shortlist + self._entries(ceilings[places], start + places))[:length]
 
     def sift(self, query: ConceptGraph, length: int) -> Shortlist:
