@@ -5,6 +5,7 @@ Writes results/matching/recall.csv, and prints each figure's median over the see
 
 import argparse
 import contextlib
+import gc
 import io
 import random
 import time
@@ -108,9 +109,12 @@ def best_similarities(query: ConceptGraph, graphs: list[ConceptGraph], stack: Gr
 
 
 def microseconds(function, *arguments):
+    gc.disable()  # As timeit does: one collection over 100,000 situations would outweigh a hundred recalls.
     start = time.thread_time()
     result = function(*arguments)
-    return 1e6 * (time.thread_time() - start), result
+    elapsed = time.thread_time() - start
+    gc.enable()
+    return 1e6 * elapsed, result
 
 
 def measure(situations: list[Situation], n_queries: int) -> dict[str, float]:
@@ -136,6 +140,16 @@ def measure(situations: list[Situation], n_queries: int) -> dict[str, float]:
         row[f"found % at {size}"] = 100 * np.mean(hits) / TOP
     row["time ratio"] = row[f"µs at {SIZES[1]}"] / row[f"µs at {SIZES[0]}"]
     row["all ceilings µs"] = np.mean([microseconds(similarity_ceilings, q.graph, stack)[0] for q in queries[:10]])
+    arrays = stack.graphs, stack.nodes, stack.ends, stack.concepts, stack.values
+    row["stack bytes each"] = sum(array.rows.nbytes for array in arrays) / len(stack)
+    for situation in stored[SIZES[0] : SIZES[0] + 10]:
+        recallers[SIZES[0]].store.entry(situation)
+    recallers[SIZES[0]].neighbours(first, 0.0)
+    row["µs cached, 10 added"] = np.mean([microseconds(recallers[SIZES[0]].neighbours, q, 0.0)[0] for q in queries])
+    delta = SituationStore()
+    delta.entry(first)
+    recallers[SIZES[1]].store.merge(delta)  # One too many, so it evicts a tenth.
+    row["ms after an eviction"] = microseconds(recallers[SIZES[1]].neighbours, queries[0], 0.0)[0] / 1000
     return row
 
 
@@ -145,7 +159,7 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=100, help="for each seed and family")
     arguments = parser.parse_args()
 
-    measure(distinct(synthetic(0), SIZES[0], 0), 1)  # Compile before timing.
+    measure(distinct(synthetic(0), SIZES[0] + 2, 0), 1)  # Compile before timing.
     rows = []
     for seed in arguments.seeds:
         for family, graphs in {"played": varied(played(seed), seed), "synthetic": synthetic(seed)}.items():

@@ -14,7 +14,6 @@ from scipy.optimize import linear_sum_assignment
 from aigenc_wrappers.concepts import ConceptGraph
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matching import CompiledMatcher, GraphStack, PotMatcher, node_affinity, similarity_ceilings
-from aigenc_wrappers.matching.assignment import best_assignment
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 both_matchers = pytest.mark.parametrize("match", [CompiledMatcher().match, PotMatcher().match], ids=["compiled", "pot"])
@@ -53,8 +52,7 @@ def subgraph(graph, origins):
 
 def stack_of(stored):
     stack = GraphStack()
-    for graph in stored:
-        stack.append(graph)
+    stack.extend(stored)
     return stack
 
 
@@ -181,7 +179,7 @@ def test_direction_and_kind_count_and_kinds_go_by_name(match):
 @both_matchers
 def test_more_kinds_than_fit_one_word_stay_apart(match):
     kinds = [f"kind {number:02}" for number in range(70)]
-    single = [ConceptGraph(np.ones((2, 1)), [(0, 1, kind)], kinds) for kind in (0, 31, 32, 63, 64)]
+    single = [ConceptGraph(np.ones((2, 1)), [(0, 1, kind)], kinds) for kind in (0, 30, 31, 61, 62)]
     np.testing.assert_allclose([[match(a, b).similarity for a in single] for b in single], 0.7 + 0.3 * np.eye(5))
 
 
@@ -248,13 +246,46 @@ def test_an_edge_left_dangling_by_replace_is_refused(match):
 
 
 @seeded
-@given(n=st.integers(0, 9), m=st.integers(0, 9), seed=st.integers(0, 1000), tied=st.booleans())
-def test_the_assignment_is_optimal(n, m, seed, tied):
-    scores = np.random.default_rng(seed).normal(0.5, size=(n, m)).round(0 if tied else 9)
-    pairs = [(row, column) for row, column in enumerate(best_assignment(scores)) if column >= 0]
-    assert len({column for _, column in pairs}) == len(pairs)
-    optimum = scores.clip(0)[linear_sum_assignment(scores.clip(0), maximize=True)].sum()
-    assert sum(scores[pair] for pair in pairs) == pytest.approx(optimum)
+@given(n=st.integers(1, 20), m=st.integers(1, 20), seed=st.integers(0, 1000), tied=st.booleans())
+def test_without_edges_the_match_is_the_best_assignment(n, m, seed, tied):
+    rng = np.random.default_rng(seed)
+    a, b = (ConceptGraph(rng.normal(1, size=(size, 2)).round(0 if tied else 9)) for size in (n, m))
+    affinity = node_affinity(a, b)
+    optimum = 2 * affinity[linear_sum_assignment(affinity, maximize=True)].sum() / (n + m)
+    assert compiled_match(a, b).similarity == pytest.approx(optimum)
+    assert similarity_ceilings(a, stack_of([b]))[0] == pytest.approx(optimum)
+
+
+@pytest.mark.parametrize("n", [63, 64, 65, 130])
+def test_graphs_wider_than_a_word_of_bits_are_matched_by_their_edges_too(n):
+    rng = np.random.default_rng(n)
+    a, b = (random_graph(rng, np.eye(4)[rng.integers(4, size=size)]) for size in (n, n + 3))
+    similarity, coupling = compiled_match(a, b)
+    assert similarity == pytest.approx(objective(a, b, np.argwhere(coupling)))
+    assert similarity > objective(a, b, np.argwhere(compiled_match(*(ConceptGraph(g.features) for g in (a, b)))[1]))
+    assert compiled_match(a, subgraph(a, rng.permutation(n))).similarity == 1
+
+
+@seeded
+@given(query=graphs(12), shortlist=st.lists(graphs(12), max_size=5))
+def test_a_batch_gives_what_single_matches_give(query, shortlist):
+    matches = CompiledMatcher().match_many(query, shortlist)
+    assert len(matches) == len(shortlist)
+    np.testing.assert_equal(list(matches), [compiled_match(query, graph) for graph in shortlist])
+    np.testing.assert_equal(list(matches[::-1]), list(matches)[::-1])
+
+
+def test_a_batch_refuses_what_single_matches_refuse():
+    graph, many = ConceptGraph(np.eye(3), [(0, 2, 0)], ["on"]), CompiledMatcher().match_many
+    for bad, message in [
+        (ConceptGraph([[1, 2]]), "width"),
+        (ConceptGraph(np.ones((513, 3))), "513 nodes"),
+        (graph.replace(features=graph.features[:2]), "edge names a node"),
+        (graph.replace(kinds=()), "edge names a node or a kind"),
+    ]:
+        for query, shortlist in (graph, [graph, bad]), (bad, [graph]):
+            with pytest.raises(AigencError, match=message):
+                many(query, shortlist)
 
 
 @seeded
@@ -284,6 +315,6 @@ def test_ceilings_see_types_edges_and_widths():
     assert similarity_ceilings(ConceptGraph([]), stack).tolist() == [0, 0, 0, 0, 1]
 
 
-def test_importing_the_matchers_does_not_import_pot():
-    script = "import sys, aigenc_wrappers.matching; sys.exit('ot' in sys.modules)"
+def test_importing_the_matchers_imports_neither_pot_nor_torch():
+    script = "import sys, aigenc_wrappers.matching; sys.exit('ot' in sys.modules or 'torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -40,7 +40,7 @@ def assign(room: Room, scores: Table, n: int, m: int, partners: Row) -> None:
         partners[start], best = UNMATCHED, greatest(profits)
         if best == 0.0:
             continue
-        favourite = np.int64(least(where(profits == best, columns, np.inf)))
+        favourite = int(least(where(profits == best, columns, np.inf)))
         if owner[favourite] == UNMATCHED:
             partners[start], owner[favourite], rank[favourite] = favourite, start, favourite + _TAKEN
             continue
@@ -67,7 +67,7 @@ def assign(room: Room, scores: Table, n: int, m: int, partners: Row) -> None:
             lowest = spread(np.inf)  # Among equals, the first free column ends the path soonest.
             for j in range(0, m, LANES):
                 lowest = minimum(where(load(distance, j) == shortest, load(rank, j), np.inf), lowest)
-            nearest = np.int64(least(lowest))
+            nearest = int(least(lowest))
             if nearest < _TAKEN:
                 end, length, rank[nearest] = nearest, shortest, nearest + _TAKEN
                 break
@@ -82,7 +82,7 @@ def assign(room: Room, scores: Table, n: int, m: int, partners: Row) -> None:
         if end == UNMATCHED:
             end, partners[quitter] = partners[quitter], UNMATCHED
         while end != UNMATCHED:
-            row = np.int64(reached_from[end])
+            row = int(reached_from[end])
             owner[end] = row
             end, partners[row] = partners[row], end
     room[USED] = used

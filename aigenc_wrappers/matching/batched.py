@@ -52,7 +52,8 @@ class TorchMatcher(Matcher):
             device = find_device(self.device, work=work)
             at_once = max(_MOST_ENTRIES // (max(n, m) ** 2 * max(n_layers, _FEATURES_AT_ONCE) + m * width), 1)
             for some in np.array_split(rows, -(-len(rows) // at_once)):
-                similarities[some], coupling, affinity = _solve(query, [graphs[row] for row in some], device)
+                part = [graphs[row] for row in some.tolist()]
+                similarities[some], coupling, affinity = _solve(query, part, device)
                 graph, node = np.nonzero(np.arange(coupling.shape[2]) < sizes[some, None])
                 columns = starts[some][graph] + node
                 couplings[:, columns], affinities[columns] = coupling[graph, :, node].T, affinity[graph, node]

@@ -43,7 +43,8 @@ def ceilings_of(query: ConceptGraph, stack: GraphStack, graphs: Array) -> NDArra
     check_size(len(query))
     ceilings = np.empty(len(graphs))
     stored = graphs, stack.nodes.rows, stack.ends.rows, stack.concepts.rows, stack.values.rows, stack.most_nodes
-    _fill_ceilings(ceilings, query.features, query.edges, *_number_kinds(query.kinds, stack.kinds), *stored)
+    kinds, n_kinds = _number_kinds(query.kinds, stack.kinds)
+    _fill_ceilings(ceilings, query.features, query.edges, kinds, n_kinds, *stored)
     return ceilings
 
 

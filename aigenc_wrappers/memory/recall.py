@@ -69,8 +69,7 @@ def _pairing(matches: Sequence[Match], index: int, first: Situation, second: Sit
 
 @dataclass(slots=True)
 class _Query:
-    scanned: int = 0
-    shortlist: Shortlist = field(default_factory=list)
+    shortlist: Shortlist = field(default_factory=Shortlist)
     ranked: list[tuple[float, bytes, Neighbour]] = field(default_factory=list)
     """The best matches on the shortlist: minus the similarity, the id, and the neighbour."""
     matched_from: float = math.inf
@@ -97,7 +96,7 @@ class Recaller:
         if self._index.catch_up():
             self._queries.clear()
         query = self._queries.pop(situation.id, None) or _Query()
-        if query.scanned != len(self._index):
+        if query.shortlist.n_seen != len(self._index):
             self._update_shortlist(situation.graph, query)
         if query.threshold != threshold:
             least_ceiling = threshold if self.matcher.bounded else 0.0
@@ -111,18 +110,18 @@ class Recaller:
         return query.neighbours
 
     def _update_shortlist(self, graph: ConceptGraph, query: _Query) -> None:
+        before = query.shortlist.entries
         if len(self.store) > LARGE_STORE:  # So many are nearly as similar as the best that the shortlist is longer.
-            shortlist = self._index.sift(graph, self.matcher.batch_size)
+            self._index.sift(graph, query.shortlist, self.matcher.batch_size)
         else:
-            shortlist = self._index.scan(graph, SHORTLIST, query.shortlist, query.scanned)
-        query.scanned = len(self._index)
-        if shortlist != query.shortlist:
-            query.shortlist, query.matched_from, query.threshold = shortlist, math.inf, None
+            self._index.scan(graph, query.shortlist, SHORTLIST)
+        if query.shortlist.entries != before:
+            query.matched_from, query.threshold = math.inf, None
 
     def _match_shortlist(self, situation: Situation, query: _Query, least_ceiling: float) -> None:
         by_id, width = self.store.by_id, situation.graph.features.shape[1]
         known, ranked, new = {match[1]: match for match in query.ranked}, [], []
-        for minus_ceiling, name in query.shortlist:
+        for minus_ceiling, name in query.shortlist.entries:
             if name in known:
                 ranked.append(known[name])
             elif -minus_ceiling >= least_ceiling and by_id[name].situation.graph.features.shape[1] == width:

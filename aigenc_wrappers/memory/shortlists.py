@@ -1,21 +1,32 @@
 """Which stored situations are worth matching with the present one."""
 
+import math
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph
 from aigenc_wrappers.matching import GraphStack, similarity_ceilings
 from aigenc_wrappers.matching.ceilings import ceilings_of
-from aigenc_wrappers.matching.sieve import Sieve
+from aigenc_wrappers.matching.jit import Array
+from aigenc_wrappers.matching.sieve import Sieve, Sifting
 from aigenc_wrappers.memory.situations import SituationStore
 
 SIFTED_PER_PLACE = 8
 """For each place on a sifted shortlist, how many situations get a ceiling."""
 
-Shortlist = list[tuple[float, bytes]]
-"""Minus each situation's ceiling, and its id. The best come first, and ties go by id."""
+
+@dataclass(slots=True)
+class Shortlist:
+    """One query's candidates, and what it takes to bring them up to date."""
+
+    entries: list[tuple[float, bytes]] = field(default_factory=list)
+    """Minus each situation's ceiling, and its id. The best come first, and ties go by id."""
+    n_seen: int = 0
+    sifting: Sifting | None = None
+    least_estimate: float = math.inf
+    """No entry has a lower one."""
 
 
 class SituationIndex:
@@ -40,7 +51,7 @@ class SituationIndex:
         self._evictions = self._store.evictions
 
     def catch_up(self) -> bool:
-        """Follow the store. Returns whether it has evicted, after which earlier shortlists and lengths mean nothing."""
+        """Follow the store. Returns whether it has evicted, after which earlier shortlists must be dropped."""
         store, evicted = self._store, self._evictions != self._store.evictions
         if evicted:
             self._add(self._forget_evicted())
@@ -68,30 +79,39 @@ class SituationIndex:
             self._sieve.drop(self._dead)
         return list(by_id.keys() - self._ids)
 
-    def scan(self, query: ConceptGraph, length: int, shortlist: Shortlist, start: int) -> Shortlist:
-        """The best ceilings of all, given the shortlist of the rows before `start`."""
+    def scan(self, query: ConceptGraph, shortlist: Shortlist, length: int) -> None:
+        """Bring the shortlist up to date with the best ceilings of all."""
+        start = shortlist.n_seen
         ceilings = similarity_ceilings(query, self._stack, start)
         if len(self._dead):
             ceilings[self._dead[self._dead.searchsorted(start) :] - start] = -1.0
-        floor = -shortlist[-1][0] if len(shortlist) == length else _floor(ceilings, length)
-        places = (ceilings >= floor).nonzero()[0]
-        if not len(places):
-            return shortlist
-        return sorted(shortlist + self._entries(ceilings[places], start + places))[:length]
+        self._admit(shortlist, length, ceilings, np.arange(start, len(self._ids)))
 
-    def sift(self, query: ConceptGraph, length: int) -> Shortlist:
-        """The best ceilings among the graphs that the `Sieve` picks."""
+    def sift(self, query: ConceptGraph, shortlist: Shortlist, length: int) -> None:
+        """Bring it up to date with the best ceilings among the graphs that the `Sieve` picks."""
         if self._sieve is None:
             self._sieve = Sieve(self._stack)
             self._sieve.drop(self._dead)
-        rows = self._sieve.pick(query, SIFTED_PER_PLACE * length)
+        if shortlist.sifting is None:
+            shortlist.sifting = Sifting(SIFTED_PER_PLACE * length)
+            shortlist.entries, shortlist.least_estimate = [], math.inf
+        rows, estimates = self._sieve.pick(query, shortlist.sifting)
+        if shortlist.sifting.floor > shortlist.least_estimate:  # A new search would not pick all of these entries.
+            shortlist.sifting = None
+            return self.sift(query, shortlist, length)
         ceilings = ceilings_of(query, self._stack, self._stack.graphs.rows.take(rows, axis=0))
-        places = (ceilings >= _floor(ceilings, length)).nonzero()[0]
-        return sorted(self._entries(ceilings[places], rows[places]))[:length]
+        admitted = estimates[self._admit(shortlist, length, ceilings, rows)]
+        shortlist.least_estimate = min([shortlist.least_estimate, *admitted.tolist()])
 
-    def _entries(self, ceilings: NDArray[np.float64], rows: NDArray[np.int64]) -> Shortlist:
-        return list(zip((-ceilings).tolist(), map(self._ids.__getitem__, rows.tolist()), strict=True))
-
-
-def _floor(ceilings: NDArray[np.float64], length: int) -> float:
-    return max(np.partition(ceilings, -length).item(-length), 0.0) if len(ceilings) > length else 0.0
+    def _admit(self, shortlist: Shortlist, length: int, ceilings: Array, rows: Array) -> Array:
+        """Returns the places, among these rows, of all that may have got in."""
+        if len(shortlist.entries) == length:
+            floor = -shortlist.entries[-1][0]
+        else:
+            floor = max(np.partition(ceilings, -length).item(-length), 0.0) if len(ceilings) > length else 0.0
+        places, shortlist.n_seen = (ceilings >= floor).nonzero()[0], len(self._ids)
+        if len(places):
+            names = [self._ids[row] for row in rows[places].tolist()]
+            entrants = zip((-ceilings[places]).tolist(), names, strict=True)
+            shortlist.entries = sorted([*shortlist.entries, *entrants])[:length]
+        return places
