@@ -1,6 +1,6 @@
 """A batch of padded graphs as one graph with no padding. Its indices are worked out on the CPU, whatever the device.
 
-Indices are clamped, and an edge to a missing node is left out, so a random sample of the observation space gets through.
+Indices are clamped, and an edge to a missing node is left out, so any sample of the observation space passes.
 """
 
 import numpy as np
