@@ -173,17 +173,37 @@ def training(smoke):
         yield Case(name, batch_work(vars(model_for(env, "cpu", perceiver))), partial(build, env, perceiver), (PLAIN,))
 
 
+def matcher(smoke):
+    """On the CPU this times the default matcher, which is the one to beat."""
+    from matching import EDGE_CHANCES, FAMILIES
+
+    from aigenc_wrappers.matching import CompiledMatcher
+    from aigenc_wrappers.matching.batched import TorchMatcher, work_of_a_match
+
+    def build(query, graphs, device, variant):
+        solver = CompiledMatcher() if device.type == "cpu" and not smoke else TorchMatcher(str(device))
+        return lambda: torch.tensor([match.similarity for match in solver.match_many(query, graphs)])
+
+    for n, length in [(8, 4)] if smoke else [(8, 64), (8, 4096), (32, 64), (32, 4096)]:
+        pairs = FAMILIES["unrelated objects"].shortlist(np.random.default_rng(0), n, EDGE_CHANCES["sparse"](n), length)
+        query, graphs = pairs[0].a, [pair.b for pair in pairs]
+        yield Case(
+            f"{length} of {n} nodes", length * work_of_a_match(query, n), partial(build, query, graphs), (PLAIN,)
+        )
+
+
 PARTS = {
     "extractor": (extractor, 35),
     "images": (images, 20),
     "slot attention": (slot_attention, 20),
     "conceptual space": (conceptual_space, 40),
     "action encoder": (action_encoder, 20),
+    "matcher": (matcher, 60),
     "training": (training, 65),
     "compiled extractor": (partial(extractor, sizes=[(1024, 32)], variants=(COMPILED,)), 45),
     "compiled slot attention": (partial(slot_attention, sizes=[16], variants=(COMPILED,)), 45),
 }
-"""Each with its limit in seconds. They add up to less than five minutes."""
+"""Each with its limit in seconds. They add up to less than six minutes."""
 
 
 def timed(case, device, variant, smoke):

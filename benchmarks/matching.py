@@ -1,7 +1,6 @@
 """Compare `aigenc.match` with POT, with no cache and no pruning: python benchmarks/matching.py
 
 Writes a row for each family and seed to results/matching/pairs.csv, and prints the tables of docs/matching.md.
-With --device, it times `TorchMatcher` there instead, which needs no POT.
 """
 
 import argparse
@@ -174,24 +173,6 @@ def measure_shortlist(pairs: list[Pair]) -> dict[str, float]:
     return {"batched µs": ours, "batched speed-up": theirs / ours}
 
 
-def measure_device(
-    device: str, nodes: Sequence[int] = (8, 16, 32), lengths: Sequence[int] = (64, 1024), seed: int = 7000
-) -> list[dict[str, Any]]:
-    """`TorchMatcher` on a device beside the compiled matcher: wall time from graphs to results, the least of 3 runs."""
-    from aigenc_wrappers.matching.batched import TorchMatcher
-
-    rows = []
-    for name, n, length in product(("three types, noisy", "unrelated objects"), nodes, lengths):
-        pairs = FAMILIES[name].shortlist(np.random.default_rng(seed), n, EDGE_CHANCES["sparse"](n), length)
-        row, distances = {"device": device, "family": name, "nodes": n, "graphs": length}, []
-        for label, matcher in {"torch": TorchMatcher(device), "compiled": CompiledMatcher()}.items():
-            times, results = timed([partial(matcher.match_many, pairs[0].a, [pair.b for pair in pairs])] * 3)
-            row[f"{label} µs a pair"] = round(float(times.min()) / length, 2)
-            distances.append(sum(1 - result.similarity for result in results[0]))
-        rows.append(row | {"distance ratio": round(distances[0] / distances[1], 3)})
-    return rows
-
-
 def measure_ceilings(rng: np.random.Generator) -> dict[str, float]:
     """Twenty queries against 1,000 stored graphs of 2 to 12 objects."""
     graphs = [FAMILIES["unrelated objects"].graph(rng, n, 1.2 / n) for n in rng.integers(2, 13, size=1020)]
@@ -237,11 +218,7 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, nargs="+", default=[8, 16, 32])
     parser.add_argument("--pairs", type=int, default=40, help="for each seed and row")
     parser.add_argument("--out", type=Path, default=RESULTS)
-    parser.add_argument("--device", help="such as cpu or cuda")
     arguments = parser.parse_args()
-    if arguments.device:
-        print(*measure_device(arguments.device, arguments.nodes), sep="\n")
-        return
 
     rng = np.random.default_rng(0)
     measure([FAMILIES["easy"].pair(rng, 8, 0.3)])  # Compile before timing.

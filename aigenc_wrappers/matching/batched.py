@@ -23,6 +23,12 @@ _FEATURES_AT_ONCE = 8
 _DIGITS = 12  # The last digits of a sum depend on the device, and on the other graphs' sizes.
 
 
+def work_of_a_match(query: ConceptGraph, n_nodes: int) -> int:
+    """About how many multiply-adds it takes to match the query with a graph of this size."""
+    n, width = query.features.shape
+    return int(n * n_nodes * (width + annealing.STEPS * 2 * len(query.kinds) * (n + n_nodes)))
+
+
 class TorchMatcher(Matcher):
     """Maximises the objective in `matching.problem` over one-to-one matchings, as `matching.annealing` describes.
 
@@ -48,8 +54,7 @@ class TorchMatcher(Matcher):
         rows = np.flatnonzero(sizes * n)
         if len(rows):
             m, n_layers, width = int(sizes.max()), 2 * len(query.kinds), query.features.shape[1]
-            work = len(rows) * n * m * (width + annealing.STEPS * n_layers * (n + m))
-            device = find_device(self.device, work=work)
+            device = find_device(self.device, work=len(rows) * work_of_a_match(query, m))
             at_once = max(_MOST_ENTRIES // (max(n, m) ** 2 * max(n_layers, _FEATURES_AT_ONCE) + m * width), 1)
             for some in np.array_split(rows, -(-len(rows) // at_once)):
                 part = [graphs[row] for row in some.tolist()]

@@ -1,6 +1,5 @@
 """Working memory: one episode's situations, and what of them long-term memory keeps (the paper's algorithm 2)."""
 
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -119,8 +118,10 @@ def _new_homes(situations: list[Situation], recaller: Recaller, threshold: float
     if len(situations) > MAX_CANDIDATES:
         situations = [situations[i] for i in np.linspace(0, len(situations) - 1, MAX_CANDIDATES).astype(int)]
     similarity = np.eye(len(situations))
-    for i, j in combinations(range(len(situations)), 2):
-        similarity[i, j] = similarity[j, i] = recaller.matcher.match(situations[i].graph, situations[j].graph)[0]
+    graphs = [situation.graph for situation in situations]
+    for i in range(len(graphs) - 1):
+        later = [match.similarity for match in recaller.matcher.match_many(graphs[i], graphs[i + 1 :])]
+        similarity[i, i + 1 :] = similarity[i + 1 :, i] = later
     kept: list[int] = []
     for i in range(len(situations)):
         if not (similarity[i, kept] >= DUPLICATE).any():
