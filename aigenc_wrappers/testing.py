@@ -5,6 +5,7 @@ step: that it repeats itself from the same seed, and that it leaves its inputs a
 """
 
 import copy
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -44,15 +45,8 @@ def check_matcher(matcher: Matcher | str) -> None:
     graphs = [chain, shuffled, lone, tangle, ConceptGraph(np.zeros((2, 3))), ConceptGraph(np.zeros((0, 3)))]
 
     for a, b in product(graphs, repeat=2):
-        pair, given = f"{a} and {b}", copy.deepcopy((a, b))
-        try:
-            first, second = checked.match(*given), checked.match(*given)
-        except AigencError:
-            raise
-        except Exception as error:
-            raise AigencError(f"{label} failed on {pair}: {type(error).__name__}: {error}") from error
-        if given != (a, b):
-            raise AigencError(f"{label} changed the graphs that it was given. Work on copies of their arrays.")
+        pair = f"{a} and {b}"
+        first, second = (_on_copies(checked.match, (a, b), label, pair) for _ in range(2))
         if first.similarity != second.similarity or not np.array_equal(first.coupling, second.coupling):
             raise AigencError(f"{label} gave two answers for {pair}. Use no unseeded randomness and no timeout.")
         if a is b and len(a) and first.similarity < 1 - TOLERANCE:
@@ -68,6 +62,30 @@ def check_matcher(matcher: Matcher | str) -> None:
         )
     if checked.match(chain, lone).similarity >= similarity:
         raise AigencError(f"{label} found a single node as similar to a graph as its copy is. Score the copy higher.")
+
+    for query in graphs:
+        batch = _on_copies(checked.match_many, (query, graphs), label, f"{query} and a batch, in match_many")
+        for graph, (similarity, coupling) in zip(graphs, batch, strict=True):
+            alone = checked.match(query, graph)
+            if abs(similarity - alone.similarity) > TOLERANCE or (abs(coupling - alone.coupling) > TOLERANCE).any():
+                raise AigencError(
+                    f"{label} gave one answer from match and another from match_many for {query} and {graph}. "
+                    "Return what match gives for each graph, in their order."
+                )
+
+
+def _on_copies[Result](method: Callable[..., Result], inputs: tuple[Any, ...], label: str, case: str) -> Result:
+    """Call a matcher's method, which must neither fail nor change its inputs."""
+    given = copy.deepcopy(inputs)
+    try:
+        result = method(*given)
+    except AigencError:
+        raise
+    except Exception as error:
+        raise AigencError(f"{label} failed on {case}: {type(error).__name__}: {error}") from error
+    if given != inputs:
+        raise AigencError(f"{label} changed the graphs that it was given. Work on copies of their arrays.")
+    return result
 
 
 def check_perceiver(perceiver: Perceiver | str, env: gym.Env[Any, Any], *, steps: int = _STEPS) -> None:

@@ -39,12 +39,14 @@ def test_a_batch_gives_what_its_graphs_give_alone_even_with_wild_indices(monkeyp
         batch[key][::2, ::4] = torch.tensor([-5, 1e9, torch.nan, 7])[:, None]
     whole = network(batch)
     assert whole.isfinite().all()
+    assert network({key: field[:0] for key, field in batch.items()}).shape == (0, whole.shape[1])
     monkeypatch.setattr(extractor, "_NODES_AT_ONCE", 1)
     torch.testing.assert_close(network(batch), whole)
 
 
 def test_the_quick_distribution_is_the_stock_one():
     logits, results = torch.randn(50, 6, generator=torch.Generator().manual_seed(0)), []
+    logits[:, 2] = -torch.inf
     for kind in (CategoricalDistribution, QuickCategorical):
         torch.manual_seed(0)
         one, other = (kind(6).proba_distribution(each) for each in (logits, logits.flip(0)))

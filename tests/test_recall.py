@@ -8,8 +8,9 @@ import aigenc_wrappers as aigenc
 from aigenc_wrappers.concepts import Situation
 from aigenc_wrappers.matchers import choose_matcher
 from aigenc_wrappers.matching import CompiledMatcher, GraphStack, similarity_ceilings
+from aigenc_wrappers.matching.batch import number_kinds
 from aigenc_wrappers.matching.sieve import Sieve, Sifting
-from aigenc_wrappers.memory import recall, shortlists
+from aigenc_wrappers.memory import Recall, UnionCompleter, recall, shortlists
 from aigenc_wrappers.memory.recall import SHORTLIST, Recaller
 from aigenc_wrappers.memory.shortlists import SituationIndex
 from aigenc_wrappers.memory.situations import SituationStore
@@ -148,3 +149,19 @@ def test_recall_uses_and_checks_a_plugins_own_batches():
     ]:
         with pytest.raises(aigenc.AigencError, match=f"Batched returned.*{message}"):
             Recaller(store, choose_matcher(Batched(spoil))).neighbours(query, 0.0)
+
+
+def test_a_long_batch_leaves_no_table_in_the_cache():
+    query, *graphs = (situation.graph for situation in situations(12, 100))
+    number_kinds.cache_clear()
+    CompiledMatcher().match_many(query, graphs)
+    assert number_kinds.cache_info().currsize == 0
+
+
+def test_a_completion_follows_a_list_of_neighbours_that_its_caller_changes():
+    present, *stored = (Situation.named(aigenc.ConceptGraph(np.eye(3)[nodes])) for nodes in ([0], [0, 1], [0, 2]))
+    chosen, added = [], []
+    for neighbour in Recaller(merge(SituationStore(), stored), CompiledMatcher()).neighbours(present, 0.0):
+        chosen[:] = [neighbour]
+        added.append(UnionCompleter().complete(present.graph, Recall(present, (0,), chosen)).features[1].argmax())
+    assert sorted(added) == [1, 2]

@@ -9,6 +9,7 @@ import pytest
 
 import aigenc_wrappers as aigenc
 from aigenc_wrappers import ConceptGraph, Option, registry
+from aigenc_wrappers.matching import CompiledMatcher
 from aigenc_wrappers.testing import check_completer, check_matcher, check_perceiver, check_provider
 
 _ticks = count()
@@ -75,6 +76,22 @@ def test_a_faulty_matcher_fails(behave, message):
 
         def match(self, a, b):
             return behave(a, b, *aigenc.match(a, b))
+
+    with pytest.raises(aigenc.AigencError, match=f"matcher Faulty.*{message}"):
+        check_matcher(Faulty())
+
+
+@cases(
+    reordered=(lambda graphs, matches: [matches[1], matches[0], *matches[2:]], "another from match_many"),
+    lower=(lambda graphs, matches: [(0.9 * s, c) for s, c in matches], "another from match_many"),
+    short=(lambda graphs, matches: matches[1:], "5 matches for 6 graphs"),
+    no_empty_graphs=(lambda graphs, matches: [1 / len(graph) for graph in graphs], "match_many: ZeroDivisionError"),
+    mutating=(lambda graphs, matches: scribble(graphs[0]) and matches, "changed the graphs"),
+)
+def test_a_matcher_with_faulty_batches_fails(behave, message):
+    class Faulty(CompiledMatcher):
+        def match_many(self, query, graphs):
+            return behave(graphs, list(super().match_many(query, graphs)))
 
     with pytest.raises(aigenc.AigencError, match=f"matcher Faulty.*{message}"):
         check_matcher(Faulty())

@@ -11,6 +11,8 @@ from aigenc_wrappers.matching.jit import Array
 
 Kinds = tuple[str, ...]
 
+_LONGEST_CACHED = 64
+
 
 class Batch(NamedTuple):
     """Graphs of one feature width.
@@ -38,6 +40,12 @@ def number_kinds(*kinds: Kinds) -> tuple[Array, int]:
     distinct = set(kinds)
     names = tuple(sorted(set().union(*distinct)))
     return kind_table(kinds, names), len(names)
+
+
+def number_batch_kinds(query: ConceptGraph, graphs: Sequence[ConceptGraph]) -> tuple[Array, int]:
+    """`number_kinds` of the query and then the graphs. Long batches would fill its cache with large tables."""
+    number = number_kinds if len(graphs) <= _LONGEST_CACHED else number_kinds.__wrapped__
+    return number(query.kinds, *[graph.kinds for graph in graphs])
 
 
 def kind_table(kinds: Sequence[Kinds], names: Kinds) -> Array:

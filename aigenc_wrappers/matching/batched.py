@@ -12,7 +12,7 @@ from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matching import annealing
 from aigenc_wrappers.matching.affinity import TINY, UNMATCHED_COST
 from aigenc_wrappers.matching.base import Match, Matcher, Matches
-from aigenc_wrappers.matching.batch import Batch, batch_of, number_kinds
+from aigenc_wrappers.matching.batch import Batch, batch_of, number_batch_kinds
 from aigenc_wrappers.matching.jit import Array
 from aigenc_wrappers.matching.limits import check_comparable
 from aigenc_wrappers.matching.problem import reported, term_weights
@@ -69,7 +69,7 @@ class TorchMatcher(Matcher):
 
 def _solve(query: ConceptGraph, graphs: list[ConceptGraph], device: torch.device) -> tuple[Array, Array, Array]:
     """The similarities, the couplings (graphs, n, m) and each node's affinity to its partner. No graph is empty."""
-    kinds, n_kinds = number_kinds(query.kinds, *[graph.kinds for graph in graphs])
+    kinds, n_kinds = number_batch_kinds(query, graphs)
     one, many = batch_of([query]), batch_of(graphs)
     edges_a, edges_b = _distinct_edges(one, kinds[:1], n_kinds), _distinct_edges(many, kinds[1:], n_kinds)
     used = np.unique(edges_a[:, 3])  # No edge of another kind can be kept.

@@ -7,7 +7,7 @@ import numpy as np
 from aigenc_wrappers.concepts import ConceptGraph
 from aigenc_wrappers.matching.affinity import read_nodes
 from aigenc_wrappers.matching.base import Match, Matcher, Matches
-from aigenc_wrappers.matching.batch import batch_of, number_kinds
+from aigenc_wrappers.matching.batch import batch_of, number_batch_kinds, number_kinds
 from aigenc_wrappers.matching.jit import Array, jit
 from aigenc_wrappers.matching.limits import check_comparable, check_size
 from aigenc_wrappers.matching.problem import UNMATCHED, pose, reported, room_to_match
@@ -35,7 +35,7 @@ class CompiledMatcher(Matcher):
             features, edges, sizes = batch_of(graphs)
         except ValueError:
             return super().match_many(query, graphs)
-        kinds, n_kinds = number_kinds(query.kinds, *[graph.kinds for graph in graphs])
+        kinds, n_kinds = number_batch_kinds(query, graphs)
         if (
             type(self).match is not CompiledMatcher.match  # A subclass's own `match` must not be passed over.
             or features.shape[1] != query.features.shape[1]

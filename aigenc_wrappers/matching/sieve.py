@@ -45,9 +45,11 @@ class Sieve:
     def drop(self, rows: Array) -> None:
         """Never pick these rows of the stack. A `Sifting` that has seen them must not go on."""
         self._catch_up()
+        kept = np.ones(len(self._stack), bool)
+        kept[rows] = False
         for key, shelf in self._shelves.items():
             self._shelves[key] = Growing(np.int32, shelf.rows.shape[1])
-            self._shelves[key].extend(shelf.rows[~np.isin(shelf.rows[:, _ROW], rows)])
+            self._shelves[key].extend(shelf.rows[kept[shelf.rows[:, _ROW]]])
 
     def pick(self, query: ConceptGraph, sifting: Sifting) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Of the rows that `sifting` has not seen, those that reach its floor once it has; and their estimates."""

@@ -52,11 +52,11 @@ class UnionCompleter(ReturnsCompleter):
 
 
 class _Matches:
-    """A recall as a cache key. A `Recaller` gives the same list of neighbours for as long as they hold."""
+    """A recall as a cache key. It keeps its neighbours alive, so that no others can take their ids."""
 
     def __init__(self, recall: Recall, kinds: tuple[str, ...]) -> None:
-        self.recall, self.kinds = recall, kinds
-        self._key = id(recall.neighbours), len(recall.neighbours), recall.situation.id, kinds
+        self.present, self.neighbours, self.kinds = recall.situation.graph, tuple(recall.neighbours), kinds
+        self._key = recall.situation.id, kinds, *map(id, self.neighbours)
 
     def __hash__(self) -> int:
         return hash(self._key)
@@ -68,12 +68,12 @@ class _Matches:
 @functools.lru_cache(maxsize=512)
 def _union(matches: _Matches) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
     """The nodes and edges that the present situation lacks, the new nodes numbered after its own."""
-    present = matches.recall.situation.graph
+    present = matches.present
     kind_index = {kind: index for index, kind in enumerate(matches.kinds)}
     edges = dict.fromkeys((a, b, kind_index[present.kinds[kind]]) for a, b, kind in present.edges.tolist())
     n_nodes, n_edges = len(present), len(edges)
     new_nodes: dict[bytes, int] = {}
-    for remembered, pairing in matches.recall.neighbours:
+    for remembered, pairing in matches.neighbours:
         stored, partners = remembered.situation.graph, pairing.partners
         nodes = [
             partners[node][0]

@@ -31,7 +31,8 @@ class QuickCategorical(CategoricalDistribution):
         return self._log_probs.gather(1, actions.long().unsqueeze(1)).squeeze(1)
 
     def entropy(self) -> Tensor:
-        return torch.linalg.vecdot(self._log_probs.exp(), self._log_probs).neg()
+        finite = self._log_probs.clamp(min=torch.finfo(self._log_probs.dtype).min)  # A masked action's is -inf.
+        return torch.linalg.vecdot(finite.exp(), finite).neg()
 
     def sample(self) -> Tensor:
         return torch.multinomial(self._log_probs.exp(), 1, replacement=True).squeeze(1)

@@ -156,5 +156,6 @@ class GraphExtractor(BaseFeaturesExtractor):
         targeted = targets.spread(states).mul_(has_target).view(*values.shape[:2], self.width)
         hidden = self.slot_input(torch.cat([values, targeted, pooled[:, None].expand_as(targeted)], 2).flatten(0, 1))
         hidden.add_(kinds.spread(self.option_kind.weight)).add_(actions.spread(self.option_action.weight))
-        embeddings, filled = self.slot_output(hidden.relu_()).tanh_().view(*values.shape[:2], -1), links[..., :1] >= 1
+        embeddings = self.slot_output(hidden.relu_()).tanh_().view(*values.shape[:2], self.slot_width)
+        filled = links[..., :1] >= 1
         return torch.cat([embeddings * filled, torch.where(filled, values[..., :1], _EMPTY_SLOT_PRIORITY)], dim=2)
