@@ -87,7 +87,7 @@ def test_a_situation_merges_only_nodes_that_nothing_tells_apart():
 
 def test_an_overlay_reads_both_layers_and_writes_only_its_own():
     base = Tally()
-    base.add((0,), (1,), weight=2)
+    base.add([0], (1,), weight=2)  # a list will do for a cause
     experience = Experience(lambda name: base)
     experience["motion"].add((0,), (2,), weight=2)
     assert experience["motion"].verdict((0,)) is None

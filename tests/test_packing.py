@@ -1,3 +1,4 @@
+import copy
 from collections import Counter
 
 import gymnasium as gym
@@ -6,6 +7,7 @@ import pytest
 from helpers import DOOR_KEY, KEY_CORRIDOR, random_graph, same_observation, taught_memory
 
 import aigenc_wrappers as aigenc
+from aigenc_wrappers.concepts import SceneShape
 from aigenc_wrappers.packing import Layout, Packer
 from aigenc_wrappers.packing.box_actions import slot_for_box_action
 
@@ -73,3 +75,20 @@ def test_zero_bids_take_the_best_slot_and_any_slot_can_be_bought():
     priorities = [5.0, 4.0, -10.0, -1000.0]
     assert slot_for_box_action(np.zeros(5), 5, priorities) == 0
     assert [slot_for_box_action(2 * np.eye(5)[slot] - 1, 5, priorities) for slot in range(5)] == [0, 1, 2, 3, 0]
+
+
+def test_an_image_with_its_channels_last_is_not_scrambled_to_fit():
+    space = aigenc.GraphSpace(1).with_scene(SceneShape(0, 0, 0, images=(((3, 4, 5), True),)))
+    packer = Packer(Layout(space, 0, 1, n_slots=1, n_actions=0, has_options=False), Counter())
+    image = np.arange(60, dtype=np.uint8).reshape(3, 4, 5)
+    assert packer.pack(aigenc.ConceptGraph((), images=[image]), (), (), None)["image0"].tolist() == list(range(60))
+    with pytest.raises(ValueError, match="shape"):
+        packer.pack(aigenc.ConceptGraph((), images=[image.transpose(1, 2, 0)]), (), (), None)
+
+
+def test_a_copy_of_a_grid_env_in_mid_episode_goes_on_alike():
+    env = aigenc.wrap(gym.make(DOOR_KEY))
+    env.reset(seed=0)
+    env.step(0)
+    twin = copy.deepcopy(env)
+    assert all(same_observation(env.step(0)[0], twin.step(0)[0]) for _ in range(5))

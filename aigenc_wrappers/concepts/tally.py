@@ -24,8 +24,9 @@ class Tally:
         """How many distinct outcomes it holds."""
 
     def add(self, cause: Key, outcome: Key, weight: float = 1.0, reward: float = 0.0) -> None:
+        cause = tuple(cause)
         if (outcomes := self.counts.get(cause)) is None:
-            outcomes = self.counts[tuple(cause)] = {}
+            outcomes = self.counts[cause] = {}
         if (old := outcomes.get(outcome)) is None:
             self.size, old = self.size + 1, _NEVER
         outcomes[outcome] = (old[0] + weight, old[1] + reward)
@@ -44,7 +45,7 @@ class Tally:
     def from_state(cls, state: dict[str, Any]) -> Tally:
         tally = cls()
         for cause, outcome, (weight, reward) in state["rows"]:
-            tally.add(tuple(cause), tuple(outcome), weight, reward)
+            tally.add(cause, tuple(outcome), weight, reward)
         return tally
 
 

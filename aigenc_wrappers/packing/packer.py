@@ -64,7 +64,8 @@ class Packer:
             if len(graph.outlook):
                 arrays["scene"][width : width + len(graph.outlook)] = np.arcsinh(graph.outlook) / _TEN
             for number, image in enumerate(graph.images):
-                arrays[f"image{number}"].reshape(image.shape)[:] = image
+                name = f"image{number}"
+                arrays[name].reshape(self.layout.fields[name].shape)[:] = image
         if lineage is not None:
             if lineage != self._lineage:
                 self._lineage, self._stamp = lineage, stamp(lineage) * self._stamp_unit

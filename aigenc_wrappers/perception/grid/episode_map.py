@@ -1,6 +1,5 @@
 """The episode's map: where the agent is, and the things that it has seen, in view or not."""
 
-import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -42,7 +41,7 @@ class EpisodeMap:
         self.margin = view_size + 1
         """Keeps every view, after any one move, inside the array."""
         self._first_shape = tuple(side + 2 * self.margin for side in shape)
-        self._new_ids = itertools.count()
+        self._n_named = 0
         self._by_place: dict[tuple[int, int], Thing] = {}
         self.restart()
 
@@ -122,7 +121,8 @@ class EpisodeMap:
             former = next((old for old in missing if old.cell == cell), None)
             if former is not None:
                 missing.remove(former)
-            name = next(self._new_ids) if former is None else former.id
+            name = self._n_named if former is None else former.id
+            self._n_named += former is None
             things.append(Thing(name, cell, place, within_reach, leads_on))
         things.sort()
         self.revision += things != self.things
