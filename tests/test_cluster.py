@@ -1,5 +1,6 @@
 """Ray: one cluster of two nodes, on loopback, serves all the tests that need one."""
 
+import csv
 import functools
 import ipaddress
 import os
@@ -23,7 +24,7 @@ from store import Job, Store
 
 from aigenc_wrappers import AigencError, Memory, cluster, sb3
 from aigenc_wrappers.cluster.connection import on_loopback
-from aigenc_wrappers.commands.sweep import grid
+from aigenc_wrappers.commands.sweep import grid, summary
 from aigenc_wrappers.sb3.runs import read_notes
 from aigenc_wrappers.sb3.vec_env import call_on_stacks
 
@@ -197,6 +198,14 @@ def test_a_sweep_goes_on_from_checkpoints_and_keeps_what_is_finished(started, ai
     assert "GPUs" in aigenc(*sweep, "--gpus", 64)[1]
     assert {file: file.stat().st_mtime_ns for file in Path("sweep").glob("*/*/*")} == before
 
+    # A long or path-like name is cut for its folder, and stays whole in the summary.
+    name = small.parent.name
+    small.parent.rename("sweep/cut")
+    summary.write(Path("sweep"))
+    assert name in [row["setting"] for row in csv.DictReader(Path("sweep/summary.csv").read_text().splitlines())]
+    (plain / "score.json").write_text("")
+    assert "Delete it" in aigenc(*sweep)[1]
+
 
 def test_tune_brings_back_messages_results_errors_and_deaths(started, tmp_path, monkeypatch, capsys):
     """Through the benchmark runner, which stores only the runs that end well."""
@@ -213,11 +222,18 @@ def test_tune_brings_back_messages_results_errors_and_deaths(started, tmp_path, 
     monkeypatch.setattr(run, "bars", lambda tasks, folder: {})
     monkeypatch.setattr(run, "figures_of", figures_of)
     store, jobs = Store(tmp_path), [Job(DOOR_KEY, "ppo", 100, seed=seed) for seed in range(3)]
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
     assert run.run(dict.fromkeys(jobs, "suite"), store, 1, "auto") == jobs[1:]
+    assert signal.getsignal(signal.SIGINT) == on_ctrl_c
     assert messages == [0, 10, 20]
     assert "Trial" not in capsys.readouterr().out
     assert int(store.find(jobs[0])["steps"]) != os.getpid()
     assert [store.find(job) for job in jobs[1:]] == [None, None]
+
+
+def test_an_error_in_storing_a_result_is_raised_as_itself(started, tmp_path):
+    with pytest.raises(IsADirectoryError):
+        cluster.spread(lambda job, send: job, ["result"], lambda job, result: tmp_path.write_text(result))
 
 
 @pytest.mark.parametrize(

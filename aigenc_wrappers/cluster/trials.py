@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import pickle
+import signal
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -48,7 +49,7 @@ def spread[Job](
     check_gpus(gpus)
     relay = _relay(tune.Callback, jobs, ended, received)
     trial = tune.with_parameters(_trial, function=function, jobs=jobs, folder=os.getcwd())
-    with _quiet(), tempfile.TemporaryDirectory() as scratch:
+    with _quiet(), _errors_and_ctrl_c_as_usual(tune), tempfile.TemporaryDirectory() as scratch:
         tune.Tuner(
             tune.with_resources(trial, {"cpu": 1, "gpu": gpus}),
             param_space={"job": tune.grid_search(list(range(len(jobs))))},
@@ -103,6 +104,19 @@ def _relay(base: Any, jobs: Sequence[Any], ended: Callable[..., None], received:
                 ended(jobs[number], outcome)
 
     return Relay()
+
+
+@contextlib.contextmanager
+def _errors_and_ctrl_c_as_usual(tune: Any) -> Iterator[None]:
+    """Tune wraps a callback's error in its own, and leaves a handler behind that would swallow the next Ctrl-C."""
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except tune.TuneError as error:
+        raise error.__context__ or error from None
+    finally:
+        if signal.getsignal(signal.SIGINT) != on_ctrl_c:  # never off the main thread, which alone may set it
+            signal.signal(signal.SIGINT, on_ctrl_c)
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import numpy as np
 from rich.console import Console
@@ -77,9 +77,9 @@ class Run:
 
     def build(self, memory: Memory | None, device: str, workers: Workers = _IN_PROCESS) -> Any:
         """A new model, with its envs."""
-        _check_names("--wrap-arg", self.wrap_kwargs, wrap)
+        _check_arguments("--wrap-arg", self.wrap_kwargs, wrap)
         if self.algo in sb3.ALGORITHMS:
-            _check_names("--algo-arg", self.algo_kwargs, sb3.ALGORITHMS[self.algo].stock)
+            _check_arguments("--algo-arg", self.algo_kwargs, sb3.ALGORITHMS[self.algo].stock)
         envs = self.envs(memory, workers)
         try:
             return sb3.make_model(self.algo, envs, seed=self.seed, device=device, **copy.deepcopy(self.algo_kwargs))
@@ -90,10 +90,17 @@ class Run:
             raise AigencError(f"{self.algo} refuses its arguments: {error}. Check --algo-arg.") from error
 
 
-def _check_names(flag: str, kwargs: dict[str, Any], taker: Callable[..., Any]) -> None:
-    known = [name for name in inspect.signature(taker).parameters if name not in _SET_ELSEWHERE]
+def _check_arguments(flag: str, kwargs: dict[str, Any], taker: Callable[..., Any]) -> None:
+    parameters = inspect.signature(taker).parameters
+    known = [name for name in parameters if name not in _SET_ELSEWHERE]
     if unknown := [name for name in kwargs if name not in known]:
         raise AigencError(f"{flag} cannot set {', '.join(unknown)}. Choose from {', '.join(known)}.")
+    for name, value in kwargs.items():
+        types = get_args(parameters[name].annotation) or (parameters[name].annotation,)
+        # Unchecked, "no" would count as true, and ".9" would fail only at the first update.
+        if isinstance(value, str) and str not in types and any(kind in types for kind in (bool, int, float)):
+            fix = "true or false" if bool in types else "a number, such as 2, 0.9 or 3e-4"
+            raise AigencError(f"{flag} {name} cannot be the text {value!r}. Write {fix}.")
 
 
 def train(

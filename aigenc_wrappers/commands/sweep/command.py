@@ -116,7 +116,7 @@ def _missing(plan: Sweep, runs: dict[str, list[Path]], memory: Memory | None, de
             if not summary.read_score(home := runs[name][number]):
                 checkpoint = (home / folder.MODEL).read_bytes() if (home / folder.MODEL).exists() else None
                 asked = setting | {"seed": seed, "budget": plan.steps}
-                trials.append(Trial(home, asked, checkpoint, start, plan.episodes, device))
+                trials.append(Trial(home, name, asked, checkpoint, start, plan.episodes, device))
     return trials
 
 

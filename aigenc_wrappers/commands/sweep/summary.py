@@ -10,6 +10,7 @@ import numpy as np
 from rich.table import Table
 
 from aigenc_wrappers.commands.sweep.trial import SCORE
+from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.files import atomic_write
 
 SUMMARY = "summary.csv"
@@ -21,6 +22,8 @@ def read_score(run: Path) -> dict[str, Any] | None:
         score: dict[str, Any] = json.loads((run / SCORE).read_text())
     except FileNotFoundError:
         return None
+    except ValueError as error:
+        raise AigencError(f"{run / SCORE} is damaged ({error}). Delete it, and the run is scored again.") from error
     return score
 
 
@@ -43,7 +46,7 @@ def write(out: Path) -> None:
     writer = csv.DictWriter(text, ["setting", "seed", *_FORMATS], lineterminator="\n")
     writer.writeheader()
     for run in sorted(file.parent for file in out.glob(f"*/seed-*/{SCORE}")):
-        writer.writerow({"setting": run.parent.name, "seed": run.name.removeprefix("seed-")} | (read_score(run) or {}))
+        writer.writerow({"seed": run.name.removeprefix("seed-")} | (read_score(run) or {}))
     with atomic_write(out / SUMMARY) as file:
         file.write(text.getvalue().encode())
 

@@ -20,6 +20,7 @@ Files = dict[str, bytes]
 
 class Trial(NamedTuple):
     home: Path
+    setting: str
     asked: dict[str, Any]
     """Fields of `Run`."""
     checkpoint: bytes | None
@@ -44,6 +45,7 @@ def run_trial(trial: Trial, send: Callable[[Files], None]) -> Files:
         training.fit(model)
         result = sb3.evaluate(model, run.env, trial.episodes)
         score = {
+            "setting": trial.setting,  # in full, which its folder's name may not be
             "mean_return": result.mean_return,
             "success_rate": None if ranks_successes(model) else result.success_rate,
             "mean_steps": result.mean_steps,
