@@ -61,7 +61,8 @@ class Run:
     @classmethod
     def new(cls, asked: dict[str, Any]) -> Run:
         # ARS scores each candidate on one episode, and would abandon the other envs' episodes.
-        return cls(**({"n_envs": 1} if asked.get("algo") == "ars" else {}) | asked)
+        defaults: dict[str, Any] = {"n_envs": 1} if asked.get("algo") == "ars" else {}
+        return cls(**defaults | asked)
 
     @property
     def all_steps(self) -> int:
