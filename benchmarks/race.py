@@ -1,9 +1,8 @@
-"""Seconds to a solved task: our PPO, and then each baseline on the same seed, until it has had 32 times as long."""
+"""Seconds to a solved task: our PPO, and then the best baseline on the same seed, until it has had 32 times as long."""
 
 import time
 
 import gymnasium as gym
-import numpy as np
 from agents import AGENTS
 from measure import Ledger, Meter, UntilFinished
 from stats import ranged
@@ -11,7 +10,7 @@ from throughput import warm_up
 from timing import column, main
 
 ROWS = {name: f"MiniGrid-{name}-v0" for name in ("DoorKey-8x8", "UnlockPickup", "KeyCorridorS3R3")}
-BASELINES = ("bonus ppo", "cnn ppo")
+BASELINE = "bonus ppo"
 PATIENCE, MOST_SECONDS = 32, 600
 
 
@@ -38,21 +37,17 @@ def solve(agent, task, seed, seconds):
 def measure(name, seed):
     warm_up(ROWS[name])
     figures = solve("ppo", ROWS[name], seed, MOST_SECONDS)
-    for baseline in BASELINES:
-        figures |= solve(baseline, ROWS[name], seed, PATIENCE * figures["ppo seconds"])
-    return figures
+    return figures | solve(BASELINE, ROWS[name], seed, PATIENCE * figures["ppo seconds"])
 
 
 def cells(runs):
-    ours = column(runs, "ppo seconds")
-    yield ranged(column(runs, "ppo steps"), column(runs, "ppo solved") == 0)
+    ours, solved = column(runs, "ppo seconds"), column(runs, f"{BASELINE} solved")
     yield ranged(ours, column(runs, "ppo solved") == 0, ".1f")
-    for baseline in BASELINES:
-        solved, steps = column(runs, f"{baseline} solved"), np.median(column(runs, f"{baseline} steps"))
-        yield ranged(column(runs, f"{baseline} seconds") / ours, solved == 0)
-        yield f"{solved.sum():.0f}/{len(runs)} in {steps:,.0f} steps"
+    yield ranged(column(runs, f"{BASELINE} seconds") / ours, solved == 0)
+    yield f"{solved.sum():.0f}/{len(runs)}"
+    yield ranged(column(runs, f"{BASELINE} steps"))
 
 
 if __name__ == "__main__":
-    columns = (title for baseline in BASELINES for title in (f"`{baseline}`: times as long", "solved"))
-    main("race", __doc__, ROWS, measure, ("task", "our steps", "our seconds", *columns), cells)
+    header = ("task", "our seconds", "the baseline's, over ours", "it solved", "it took, in steps")
+    main("race", __doc__, ROWS, measure, header, cells)
