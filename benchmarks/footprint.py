@@ -10,10 +10,7 @@ from timing import column, main
 import aigenc_wrappers as aigenc
 from aigenc_wrappers import sb3
 
-ROWS = {
-    "KeyCorridorS6R3": ("MiniGrid-KeyCorridorS6R3-v0", 64, 2_000_000),
-    "BabyAI-Synth": ("BabyAI-Synth-v0", 500, 200_000),
-}
+ROWS = {"KeyCorridorS6R3": ("MiniGrid-KeyCorridorS6R3-v0", 64, 2_000_000)}
 FACTS = ("steps", "capacity", "full by", "evictions")
 SHARES = (0.05, 0.1, 0.25, 0.5, 0.75, 1)
 
