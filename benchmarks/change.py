@@ -19,7 +19,7 @@ from measure import MEAN_RETURN, N_ENVS, SUCCESSES, WINDOW
 from stable_baselines3 import A2C, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv
-from stats import spread
+from stats import ranged
 
 from aigenc_wrappers import sb3
 
@@ -185,8 +185,7 @@ def report(suite, lines):
         cells = []
         for runs in phases.values():
             for key in ("steps", "episodes" if suite == "cartpole" else "failures"):
-                figure = spread([int(run[key]) for run in runs], [run["solved"] == "0" for run in runs])
-                cells.append(f"{figure.median:,.0f} ({figure.least:,.0f} to {figure.greatest:,.0f})")
+                cells.append(ranged([int(run[key]) for run in runs], [run["solved"] == "0" for run in runs]))
         print(f"| {row} | {' | '.join(cells)} |")
 
 

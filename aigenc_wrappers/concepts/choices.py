@@ -17,19 +17,21 @@ def count_choices(space: gym.Space[Any]) -> int:
     return int(space.n) if isinstance(space, gym.spaces.Discrete) else 0
 
 
+def first_action(space: gym.Space[Any]) -> int | None:
+    """Where a Discrete starts. None for any other space."""
+    return int(space.start) if isinstance(space, gym.spaces.Discrete) else None
+
+
 def action_numbered(space: gym.Space[Any], number: int) -> Any:
     """What the env's `step` takes. A MultiDiscrete's last part changes fastest."""
     if isinstance(space, gym.spaces.MultiDiscrete):
-        parts = []
-        for size in reversed(space.nvec.ravel().tolist()):
-            number, part = divmod(number, size)
-            parts.append(part)
-        return np.array(parts[::-1], space.dtype).reshape(space.shape) + space.start
+        parts = np.array(np.unravel_index(number, space.nvec.ravel()), space.dtype)
+        return parts.reshape(space.shape) + space.start
     return int(vars(space)["start"]) + number
 
 
 def number_of(space: gym.Space[Any], action: Any) -> int:
     """The number of an action as a perceiver is told of it, which for a Discrete is that number already."""
     if isinstance(space, gym.spaces.MultiDiscrete):
-        return int(np.ravel_multi_index((np.ravel(action) - space.start.ravel()).tolist(), space.nvec.ravel().tolist()))
+        return int(np.ravel_multi_index(np.ravel(action) - space.start.ravel(), space.nvec.ravel()))
     return int(action)

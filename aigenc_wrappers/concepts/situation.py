@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts.graph import ConceptGraph
 
@@ -36,9 +37,7 @@ def abstract(graph: ConceptGraph) -> tuple[Situation, tuple[int, ...]]:
 def _abstract(
     feature_bytes: bytes, shape: tuple[int, int], edge_bytes: bytes, kinds: tuple[str, ...]
 ) -> tuple[Situation, tuple[int, ...]]:
-    features = (np.frombuffer(feature_bytes, dtype=np.float32) + 0).tobytes()  # adding 0 turns -0.0 into 0.0
-    size = 4 * shape[1]
-    rows = [features[node * size : (node + 1) * size] for node in range(shape[0])]
+    rows = rows_as_bytes(np.frombuffer(feature_bytes, np.float32).reshape(shape) + 0)  # adding 0 turns -0.0 into 0.0
     edges = list(struct.iter_unpack("3i", edge_bytes))
     used = tuple(sorted({kinds[kind] for _, _, kind in edges}))
     edges = [(source, target, used.index(kinds[kind])) for source, target, kind in edges]
@@ -55,6 +54,12 @@ def _situation(
     """Many graphs reduce to one situation, and then share it."""
     features = np.frombuffer(bytearray().join(rows), np.float32).reshape(len(rows), width)
     return Situation.named(ConceptGraph.unchecked(features, np.array(edges, np.int32).reshape(-1, 3), kinds))
+
+
+def rows_as_bytes(table: NDArray[Any]) -> list[bytes]:
+    """Slicing one copy is quicker than asking each row for its own."""
+    whole, size = table.tobytes(), table.itemsize * table.shape[1]
+    return [whole[row * size : (row + 1) * size] for row in range(len(table))]
 
 
 def _refine(classes: list[int], edges: list[tuple[int, int, int]]) -> list[int]:

@@ -9,7 +9,6 @@ from aigenc_wrappers.concepts.recent import Recent
 Key = tuple[int, ...]
 Outcomes = dict[Key, tuple[float, float]]
 """For each outcome, its weight and the sum of the rewards that came with it."""
-_NEVER = (0.0, 0.0)
 
 
 class Tally:
@@ -24,12 +23,9 @@ class Tally:
         """How many distinct outcomes it holds."""
 
     def add(self, cause: Key, outcome: Key, weight: float = 1.0, reward: float = 0.0) -> None:
-        cause = tuple(cause)
-        if (outcomes := self.counts.get(cause)) is None:
-            outcomes = self.counts[cause] = {}
-        if (old := outcomes.get(outcome)) is None:
-            self.size, old = self.size + 1, _NEVER
-        outcomes[outcome] = (old[0] + weight, old[1] + reward)
+        outcomes = self.counts.setdefault(tuple(cause), {})
+        self.size += outcome not in outcomes
+        _accumulate(outcomes, outcome, weight, reward)
 
     def merge(self, delta: Tally) -> None:
         for cause, outcomes in delta.counts.items():
@@ -61,8 +57,7 @@ class Overlay:
         outcomes = dict(self.base.counts.get(cause, ()))
         if cause in self.delta.counts:
             for outcome, (weight, reward) in self.delta.counts[cause].items():
-                old = outcomes.get(outcome, _NEVER)
-                outcomes[outcome] = (old[0] + weight, old[1] + reward)
+                _accumulate(outcomes, outcome, weight, reward)
         return outcomes
 
     def has(self, cause: Key, outcome: Key) -> bool:
@@ -113,3 +108,8 @@ class Experience:
 
     def deltas(self) -> dict[str, Any]:
         return {name: overlay.delta for name, overlay in self._overlays.items() if overlay.delta.counts} | self._kept
+
+
+def _accumulate(outcomes: Outcomes, outcome: Key, weight: float, reward: float) -> None:
+    old_weight, old_reward = outcomes.get(outcome, (0.0, 0.0))
+    outcomes[outcome] = (old_weight + weight, old_reward + reward)

@@ -59,6 +59,11 @@ class Matches(Sequence[Match]):
         return {node: pair for node, pair in enumerate(pairs) if pair[1]}
 
 
+def similarities_of(matches: Sequence[Match]) -> list[float]:
+    """Without copying any coupling."""
+    return matches.similarities if type(matches) is Matches else [match[0] for match in matches]
+
+
 class Matcher(ABC):
     """Compares graphs. Only `match` has to be written.
 

@@ -40,7 +40,7 @@ class UnionCompleter(ReturnsCompleter):
     """
 
     def complete(self, graph: ConceptGraph, recall: Recall) -> ConceptGraph:
-        features, edges = _union(_Matches(recall, graph.kinds))
+        features, edges = _union(_RecallKey(recall, graph.kinds))
         # A situation's node stands for the last of the graph's nodes in its class.
         nodes = list(range(len(recall.situation.graph)))
         for node, situation_node in enumerate(recall.classes):
@@ -51,7 +51,7 @@ class UnionCompleter(ReturnsCompleter):
         return super().complete(graph, recall).with_recalled(features, edges)
 
 
-class _Matches:
+class _RecallKey:
     """A recall as a cache key. It keeps its neighbours alive, so that no others can take their ids."""
 
     def __init__(self, recall: Recall, kinds: tuple[str, ...]) -> None:
@@ -62,11 +62,11 @@ class _Matches:
         return hash(self._key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Matches) and self._key == other._key
+        return isinstance(other, _RecallKey) and self._key == other._key
 
 
 @functools.lru_cache(maxsize=512)
-def _union(matches: _Matches) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+def _union(matches: _RecallKey) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
     """The nodes and edges that the present situation lacks, the new nodes numbered after its own."""
     present = matches.present
     kind_index = {kind: index for index, kind in enumerate(matches.kinds)}

@@ -38,26 +38,20 @@ class Ranker:
             self._done[intent] += 1
 
     def rank(self, graph: ConceptGraph, situation_id: bytes) -> ConceptGraph:
-        options: list[Option] = []
-        primitives, best = [], (-math.inf, 0.0)
-        for option in graph.options:
-            pull = 0.0
-            if not option.is_judged:
-                option, pull = self._ranked(graph, situation_id, option)
-            if option.kind == PRIMITIVE:
-                primitives.append(len(options))
-            elif option.priority >= best[0]:
-                best = max(best, (option.priority, pull))
-            options.append(option)
+        ranked = [self._ranked(graph, situation_id, option) for option in graph.options]
         # What a primitive action does depends on the pose, which a situation leaves out, so memory cannot judge it.
         # Nor should it gain when memory thinks little of even the best option.
-        if (doubt := best[1]) < 0:
-            for n in primitives:
-                options[n] = options[n].ranked(options[n].repeats, options[n].priority + doubt, options[n].recollection)
+        _, doubt = max(((option.priority, pull) for option, pull in ranked if option.kind != PRIMITIVE), default=(0, 0))
+        options = [
+            o.ranked(o.repeats, o.priority + doubt, o.recollection) if doubt < 0 and o.kind == PRIMITIVE else o
+            for o, _ in ranked
+        ]
         return graph.replace(options=tuple(options))
 
     def _ranked(self, graph: ConceptGraph, situation_id: bytes, option: Option) -> tuple[Option, float]:
         """The option with its new priority, and long-term memory's part in that."""
+        if option.is_judged:
+            return option, 0.0
         intent = kind, _, target = intent_of(graph, option)
         repeats = 0 if option.untried or option.resumes else self._done.get(intent, 0)
         change = _ALREADY_HANDLED if (kind, target) in self._handled else 0.0

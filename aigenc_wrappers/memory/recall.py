@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import NO_TARGET, ConceptGraph, Option, Situation
 from aigenc_wrappers.matching import Match, Matcher, node_affinity
-from aigenc_wrappers.matching.base import Matches
+from aigenc_wrappers.matching.base import Matches, similarities_of
 from aigenc_wrappers.memory.shortlists import Shortlist, SituationIndex
 from aigenc_wrappers.memory.situations import OptionKey, Remembered, SituationStore
 
@@ -128,7 +128,7 @@ class Recaller:
                 new.append(by_id[name])
         if new:
             matches = self.matcher.match_many(situation.graph, [entry.situation.graph for entry in new])
-            similarities = matches.similarities if type(matches) is Matches else [match[0] for match in matches]
+            similarities = similarities_of(matches)
             order = sorted((-similarities[index], entry.situation.id, index) for index, entry in enumerate(new))
             for minus, name, index in order[:SHORTLIST]:
                 pairing = _pairing(matches, index, situation, new[index].situation)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aigenc_wrappers.concepts import NO_ACTION, NO_TARGET, ConceptGraph, Option, Situation
+from aigenc_wrappers.concepts.situation import rows_as_bytes
+from aigenc_wrappers.matching.base import similarities_of
 from aigenc_wrappers.memory import credit
 from aigenc_wrappers.memory.ranking import Ranker, intent_of
 from aigenc_wrappers.memory.recall import Pairing, Recall, Recaller, pair
@@ -120,7 +122,7 @@ def _new_homes(situations: list[Situation], recaller: Recaller, threshold: float
     similarity = np.eye(len(situations))
     graphs = [situation.graph for situation in situations]
     for i in range(len(graphs) - 1):
-        later = [match.similarity for match in recaller.matcher.match_many(graphs[i], graphs[i + 1 :])]
+        later = similarities_of(recaller.matcher.match_many(graphs[i], graphs[i + 1 :]))
         similarity[i, i + 1 :] = similarity[i + 1 :, i] = later
     kept: list[int] = []
     for i in range(len(situations)):
@@ -143,5 +145,4 @@ def _new_homes(situations: list[Situation], recaller: Recaller, threshold: float
 
 
 def _state(graph: ConceptGraph) -> credit.State:
-    features, size = graph.features.tobytes(), graph.features.itemsize * graph.features.shape[1]
-    return {name: features[node * size : (node + 1) * size] for node, name in enumerate(graph.ids)}
+    return dict(zip(graph.ids, rows_as_bytes(graph.features), strict=True))

@@ -69,7 +69,6 @@ class GraphExtractor(BaseFeaturesExtractor):
 
     def _build_graph_layers(self, rounds: int) -> None:
         layout, width = self.layout, self.width
-        self._embeds_slots = not layout.is_plain and layout.n_slots > 0
         self._n_details = layout.graph.detail_width if layout.graph.scene else 0
         self.details = Standardiser(self._n_details) if self._n_details else None
         self._n_edge_types = 2 * len(layout.graph.kinds) + 1
@@ -110,7 +109,7 @@ class GraphExtractor(BaseFeaturesExtractor):
     def _graph(self, observations: Any) -> Tensor:
         """The pooled graph, and then the slots."""
         layout = self.layout
-        fields = [layout.read(observations, name) for name in Packed._fields[: 5 if self._embeds_slots else 3]]
+        fields = [layout.read(observations, name) for name in Packed._fields[: 3 if layout.is_plain else 5]]
         if layout.graph.scene is not None:
             fields[0], fields[2] = self._trimmed_and_scaled(fields[0]), fields[2].asinh()
         at_once = max(_NODES_AT_ONCE // fields[0].shape[1], 1)

@@ -3,6 +3,7 @@
 On a CPU, torch's `index_add`, which is also the derivative of its lookups, takes several times as long.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch import Tensor
 from aigenc_wrappers.matching.jit import Array, jit
 
 _SUM, _MAXIMUM = 0, 2  # modes of `embedding_bag`
+_Map = Callable[[Tensor], Tensor]
 
 
 class Groups:
@@ -23,11 +25,11 @@ class Groups:
 
     def spread(self, rows: Tensor) -> Tensor:
         """From a row for each group, one for each member."""
-        return _Spread.apply(rows, self) if _is_tracked(rows) else rows.index_select(0, self._index)
+        return _Linear.apply(rows, self.spread, self.total) if _is_tracked(rows) else rows.index_select(0, self._index)
 
     def total(self, rows: Tensor) -> Tensor:
         """From a row for each member, the sum for each group."""
-        return _Total.apply(rows, self) if _is_tracked(rows) else self._bag(rows, _SUM)[0]
+        return _Linear.apply(rows, self.total, self.spread) if _is_tracked(rows) else self._bag(rows, _SUM)[0]
 
     def maximum(self, rows: Tensor) -> Tensor:
         """No group may be empty."""
@@ -68,23 +70,14 @@ def _counting_sort(of_member: Array, n_groups: int) -> tuple[Array, Array]:
     return members, starts
 
 
-class _Spread(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor, groups: Groups) -> Tensor:
-        ctx.groups = groups
-        return groups.spread(rows)
+class _Linear(torch.autograd.Function):
+    """A linear map of the rows, whose derivative is its transpose."""
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return ctx.groups.total(gradient), None
-
-
-class _Total(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor, groups: Groups) -> Tensor:
-        ctx.groups = groups
-        return groups.total(rows)
+    def forward(ctx: Any, rows: Tensor, mapping: _Map, transpose: _Map) -> Tensor:
+        ctx.transpose = transpose
+        return mapping(rows)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return ctx.groups.spread(gradient), None
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return ctx.transpose(gradient), None, None

@@ -6,6 +6,7 @@ import gymnasium as gym
 
 from aigenc_wrappers import registry
 from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Option, abstract
+from aigenc_wrappers.concepts.choices import first_action
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.matchers import choose_matcher
 from aigenc_wrappers.matching import Matcher
@@ -49,8 +50,7 @@ class CompleteFromMemory(ConceptWrapper):
         self.relaxed_threshold: float | None = None
         """While this is set, recall uses it in place of `threshold`."""
         self._graph: ConceptGraph | None = None
-        actions = self.agent.primitive_actions
-        self._first_action = int(actions.start) if isinstance(actions, gym.spaces.Discrete) else None
+        self._first_action = first_action(self.agent.primitive_actions)
         self._foresight = None
         if (scene := self.graph_space.scene) is not None and not self.agent.has_options:
             n_actions = len(vars(self.layers[0])["primitives"])

@@ -114,7 +114,7 @@ class OfferOptions(ConceptWrapper):
         self._graph = graph.replace(options=(*graph.options, option))
 
     def _start(self, option: Any, graph: ConceptGraph) -> Steps:
-        if not isinstance(option, Option) or option[:3] not in [offered[:3] for offered in graph.options]:
+        if not isinstance(option, Option) or not any(option[:3] == offered[:3] for offered in graph.options):
             raise AigencError(
                 f"{option!r} is not on offer. Step with one of graph.options, or add PackGraph to number them."
             )

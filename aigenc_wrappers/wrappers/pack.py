@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aigenc_wrappers.concepts import ConceptGraph, Option, OptionSpace
+from aigenc_wrappers.concepts.choices import first_action
 from aigenc_wrappers.concepts.spaces import MAX_EDGES, MAX_NODES
 from aigenc_wrappers.errors import AigencError
 from aigenc_wrappers.packing import Layout, Packer
@@ -82,7 +83,7 @@ class PackGraph(ConceptWrapper):
         self.observation_space = self.layout.space()
         self._packer = Packer(self.layout, self.agent.counters)
         self._n_choices = int(inner.n) if isinstance(inner, gym.spaces.Discrete) else n_slots if has_options else None
-        self._first_action = int(inner.start) if isinstance(inner, gym.spaces.Discrete) else None
+        self._first_action = first_action(inner)
         self._flat_actions = None if has_options or suits_sb3(inner) else FlatActions(inner)
         if self._flat_actions:
             self.action_space = inner = self._flat_actions.space

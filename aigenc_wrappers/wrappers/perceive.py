@@ -12,6 +12,7 @@ import numpy as np
 
 from aigenc_wrappers import registry
 from aigenc_wrappers.concepts import PRIMITIVE, ConceptGraph, Experience, GraphSpace, Option, SceneShape
+from aigenc_wrappers.concepts.choices import first_action
 from aigenc_wrappers.concepts.recent import Recent
 from aigenc_wrappers.errors import AigencError, RaisedOnArrival
 from aigenc_wrappers.memory import Memory
@@ -71,7 +72,7 @@ class PerceiveConcepts(ConceptWrapper):
         self.observation_space = self.graph_space
         self._success = success
         discrete = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None
-        self._first_action = None if discrete is None else int(discrete.start)
+        self._first_action = first_action(env.action_space)
         n_options = int(discrete.n) if discrete is not None and discrete.n <= MAX_PRIMITIVE_OPTIONS else 0
         self.primitives = tuple(Option(PRIMITIVE, action) for action in range(n_options))
         self._experience: Experience | None = None

@@ -31,6 +31,8 @@ def of_effect(effect: Affordance) -> float:
 
 def of_deed(agenda: Agenda, thing: Thing, due: list[Deed | None], deed: Deed, effect: Affordance | None) -> float:
     """What the mission adds. Taking a thing is asked for too if it is to be put somewhere."""
+    if not due:
+        return 0.0
     takes = effect is not None and effect.held_type_after == type_of(thing.cell)
     if any(asked and (asked[:2] == deed or (asked[0] == PUT and takes)) for asked in due):
         return ASKED_FOR

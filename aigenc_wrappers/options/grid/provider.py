@@ -96,13 +96,13 @@ class GridOptions(OptionProvider):
             nearer.add((context, role))
             rank = appeal.NOT_THE_NEAREST * like_a_nearer
             if route > 0 and (due or not eyes.terrain.is_restless[type_of(thing.cell)]):
-                purpose = appeal.of_deed(eyes.agenda, thing, due, (FACE,), None) if due else 0.0
+                purpose = appeal.of_deed(eyes.agenda, thing, due, (FACE,), None)
                 idle = appeal.BY_KIND[APPROACH] * (purpose > 0)  # only an idle approach starts low
                 yield self._option(APPROACH, NO_ACTION, node, route, False, rank - idle, purpose)
             for action, effect, promise in self._worth_trying(thing.cell):
                 if effect is not None or not like_a_nearer or not self._prune:
                     kind = ENTER if action == eyes.motion.forward else INTERACT
-                    purpose = appeal.of_deed(eyes.agenda, thing, due, (ACT, action), effect) if due else 0.0
+                    purpose = appeal.of_deed(eyes.agenda, thing, due, (ACT, action), effect)
                     purpose = purpose or appeal.CLEARS_THE_WAY * (role.in_the_way or role.enabling)
                     promise += appeal.of_sparing(eyes.agenda, thing, effect)
                     if action in self._joining and eyes.held and eyes.map.unexplored:

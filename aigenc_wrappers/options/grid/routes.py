@@ -97,9 +97,8 @@ def best_viewpoint(grid: Cells, poses: Cells, stood: Flags, walkable: Flags, vie
         # A pose that has been stood in showed what it could, unless the unseen cell is right ahead of it.
         if stood[x, y, heading] and grid[offset(x, y, heading, 1, 0)] != UNSEEN:
             continue
-        if not _any_in_view(
-            frontier, x, y, heading, view_size
-        ):  # sight meets one of these before any other unseen cell
+        # Sight meets one of these before any other unseen cell.
+        if not _any_in_view(frontier, x, y, heading, view_size):
             continue
         rate = _unseen_in_sight(grid, x, y, heading, walkable, scratch) / (steps + _STEPS_TO_COME)
         if rate > 0 and nearest < 0:

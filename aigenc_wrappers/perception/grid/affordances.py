@@ -29,9 +29,6 @@ class Context(NamedTuple):
         return Context(sort_of(cell), type_of(held), int(same_colour))
 
 
-_context_of = Context.of
-
-
 class Affordance(NamedTuple):
     """The commonest effect that an action has had in one context."""
 
@@ -97,8 +94,7 @@ class AffordanceModel:
 
     def of(self, cell: int, held: int = NOTHING) -> dict[int, Affordance]:
         """What is `known` of acting on a thing with this in hand."""
-        context = _context_of(cell, held)
-        return self._known[context] if context in self._known else self.known(context)
+        return self.known(Context.of(cell, held))
 
     def untried(self, context: Context) -> dict[int, float]:
         """By action: how often a first try of it has worked on this sort of object, or with hands like these."""

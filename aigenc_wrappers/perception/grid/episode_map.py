@@ -13,7 +13,6 @@ from aigenc_wrappers.perception.grid.geometry import Flags
 IN_HAND = (-1, -1)
 MAX_SIDE = 512
 MAX_THINGS = 128
-_MOVES = [[geometry.moved(0, 0, heading, motion) for motion in range(len(geometry.MOTIONS))] for heading in range(4)]
 
 
 class Thing(NamedTuple):
@@ -51,14 +50,10 @@ class EpisodeMap:
 
     @property
     def place_ahead(self) -> tuple[int, int]:
-        x, y, heading = self.pose
-        dx, dy = geometry.HEADINGS[heading]
-        return x + dx, y + dy
+        return geometry.offset(*self.pose, 1, 0)
 
     def move(self, motion: int) -> None:
-        x, y, heading = self.pose
-        dx, dy, heading = _MOVES[heading][motion]
-        self.pose = x, y, _ = x + dx, y + dy, heading
+        self.pose = x, y, _ = geometry.moved(*self.pose, motion)
         width, height = self.grid.shape
         room = (x, width - 1 - x, y, height - 1 - y)
         if min(room) < self.margin:

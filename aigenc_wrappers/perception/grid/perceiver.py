@@ -153,7 +153,7 @@ class GridPerceiver(Perceiver):
         return self.sight.ahead
 
     def is_terrain(self, cell: int) -> bool:
-        return self.terrain.is_terrain.item(cell >> 16)
+        return self.terrain.is_terrain.item(cells.type_of(cell))
 
     def context(self, cell: int) -> Context:
         """The context of acting on this cell with what is now in hand."""
